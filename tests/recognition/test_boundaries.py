@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irismatch.recognition.boundaries import Ellipse, directions, fit_ellipse
+from irismatch.recognition.boundaries import Ellipse, directions, fit_ellipses
 from irismatch.recognition.sampling import crop_around, resize
 
 position, stretch = st.floats(-300, 300), st.floats(-0.08, 0.08)
@@ -30,7 +30,7 @@ def test_fitting_recovers_an_outline_despite_a_few_wild_points(outline):
     wild = points.copy()
     wild[:, 3::11] += 0.2 * outline.r
     guess = Ellipse(outline.x + 0.1 * outline.r, outline.y, outline.r)
-    fitted = fit_ellipse(wild, np.full(32, 0.01 * outline.r), guess, stretch=0.1)
+    [fitted] = fit_ellipses(wild[None], np.full((1, 32), (0.01 * outline.r) ** -2), guess, [0.1])
     assert distance_from(fitted, points) < 0.02
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from irismatch.errors import PoorQuality, Reason
+from irismatch.errors import Reason
 from irismatch.gallery.spectra import other_spectrum, spectrum_of
 from irismatch.imaging import Capture, Eye
 from irismatch.recognition import Extraction, Purpose, Recognizer
+from irismatch.recognition.recognizer import fit_eyes
 from irismatch.schemas import Spectrum
 
 
@@ -45,14 +46,11 @@ def usable_eyes(
     accepts: Callable[[Spectrum], bool] = lambda spectrum: True,
 ) -> list[SeenEye]:
     """Raises NoIris or PoorQuality if there is none."""
-    eyes = all_eyes(recognizer, capture, purpose)
-    usable = [eye for eye in eyes if not eye.found.quality.reasons(purpose)]
-    reasons = [] if accepts(eyes[0].spectrum) else [other_spectrum(eyes[0].spectrum)]
-    if not usable:
-        reasons += eyes[0].found.quality.reasons(purpose)
-    if reasons:
-        raise PoorQuality.because(reasons)
-    return usable
+    eyes, spectrum = all_eyes(recognizer, capture, purpose), spectrum_of(capture)
+    fit = fit_eyes(
+        [eye.found for eye in eyes], purpose, [] if accepts(spectrum) else [other_spectrum(spectrum)]
+    )
+    return [eye for eye in eyes if eye.found in fit]
 
 
 def _reach(eye: Extraction) -> float:

@@ -1,7 +1,6 @@
 """What recognition saw in an image, for a person to read."""
 
 import base64
-from dataclasses import asdict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +29,7 @@ def describe_eye(pack: Pack, capture: Capture, eye: SeenEye, explain: bool) -> I
         searchable=not found.quality.reasons("search"),
         reasons=reasons,
         quality=found.quality.score,
-        measures=asdict(found.quality.measures),
+        measures=found.quality.measures.by_name(),
         pupil=Circle.model_validate(found.boundaries.pupil, from_attributes=True),
         iris=Circle.model_validate(found.boundaries.iris, from_attributes=True),
         eye=eye.eye,

@@ -1,6 +1,7 @@
 """The pupil's and the iris's outlines, in pixels, with pixel centres at whole numbers."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
+
+_IDENTITY = np.eye(5)
 
 
 def directions(count: int, start: float = 0.0) -> Floats:
@@ -40,8 +43,8 @@ class Ellipse:
         return self.centre + self.shape @ unit
 
     def transformed(self, affine: Floats) -> Self:
-        x, y = (affine @ (self.x, self.y, 1)).tolist()
-        (a, b), (c, d) = (affine[:, :2] @ self.shape).tolist()
+        wide, tall, skew = self.r * (1 + self.a), self.r * (1 - self.a), self.r * self.b
+        (a, b, x), (c, d, y) = (affine @ ((wide, skew, self.x), (skew, tall, self.y), (0, 0, 1))).tolist()
         # The symmetric matrix that draws the same outline is the root of this one times its transpose.
         area = abs(a * d - b * c)
         xx, xy, yy = a * a + b * b + area, a * c + b * d, c * c + d * d + area
@@ -66,27 +69,34 @@ class Boundaries:
         return type(self)(self.pupil.transformed(affine), self.iris.transformed(affine))
 
 
-def fit_ellipse(points: Floats, spread: Floats, guess: Ellipse, stretch: float) -> Ellipse:
-    """Fit `points` [2, n], each uncertain by `spread` pixels, ignoring outliers.
+def fit_ellipses(
+    points: Floats, weights: Floats, guess: Ellipse, stretches: Sequence[float]
+) -> list[Ellipse]:
+    """Fit each outline's `points` [outlines, 2, n], ignoring outliers. Two cost hardly more than one.
 
-    `stretch` is how far from round the outline is expected to be. It decides the shape where lids
-    hide the evidence.
+    A point's weight is one over its variance in pixels. An outline's stretch is how far from round it is
+    expected to be, which decides the shape where lids hide the evidence.
     """
-    x, y, r = guess.x, guess.y, guess.r
-    weights = spread**-2.0
-    trusted, terms = weights, np.ones((5, len(weights)))
-    places = points[0] + 1j * points[1]
-    prior = np.diag([1e-6, 1e-6, 1e-6, (stretch * r) ** -2, (stretch * r) ** -2])
-    for _ in range(3):
-        offset = places - (x + 1j * y)
-        distance = np.abs(offset) + 1e-6
+    places = points[:, 0] + 1j * points[:, 1]
+    centres = np.full((len(places), 1), complex(guess.x, guess.y))
+    priors = np.array([[1e-6] * 3 + [(each * guess.r) ** -2] * 2 for each in stretches])[:, None] * _IDENTITY
+    # For each point, the five terms of the outline and then the distance that they should add up to.
+    terms, trusted = np.ones((len(places), 6, places.shape[1])), weights
+    for last in (False, False, True):
+        offset = places - centres
+        terms[:, 5] = distance = np.abs(offset) + 1e-6
         once = offset / distance
         twice = once * once
-        terms[1], terms[2], terms[3], terms[4] = once.real, once.imag, twice.real, twice.imag
-        weighted = terms * trusted
+        terms[:, 1], terms[:, 2], terms[:, 3], terms[:, 4] = once.real, once.imag, twice.real, twice.imag
+        sums = (terms[:, :5] * trusted[:, None]) @ terms.mT
         # For five unknowns, NumPy's solver spends most of its time on checks.
-        solution = cv2.solve(weighted @ terms.T + prior, weighted @ distance[:, None])[1][:, 0]
-        trusted = weights / (1 + (distance - solution @ terms) ** 2 * weights / 4)
-        x, y, r = x + solution[1], y + solution[2], max(solution[0], 1.0)
-    a, b = (min(max(each, -0.25), 0.25) for each in (solution[3:] / r).tolist())
-    return Ellipse(float(x), float(y), float(r), a, b)
+        solved = np.array([each[1] for each in map(cv2.solve, sums[..., :5] + priors, sums[..., 5:])])
+        centres += solved[:, 1] + 1j * solved[:, 2]
+        if not last:
+            trusted = weights / (1 + (distance - (solved.mT @ terms[:, :5])[:, 0]) ** 2 * weights / 4)
+    return [_ellipse(*each) for each in zip(centres[:, 0].tolist(), solved[..., 0].tolist(), strict=True)]
+
+
+def _ellipse(centre: complex, solution: list[float]) -> Ellipse:
+    r = max(solution[0], 1.0)
+    return Ellipse(centre.real, centre.imag, r, *(min(max(each / r, -0.25), 0.25) for each in solution[3:]))

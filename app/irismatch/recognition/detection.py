@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
+import cv2
 import numpy as np
 
 from irismatch.imaging import GreyImage
@@ -33,7 +34,8 @@ def detector_input(image: GreyImage, settings: Detecting) -> tuple[Floats, Float
     small, affine = resize(image, min(rows / image.shape[0], columns / image.shape[1]))
     light = np.sqrt(small, dtype=np.float32)
     frame = np.zeros((1, rows, columns), np.float32)
-    frame[0, : light.shape[0], : light.shape[1]] = (light - light.mean()) / (light.std() + 0.2)
+    mean, deviation = (each.item() for each in cv2.meanStdDev(light))
+    frame[0, : light.shape[0], : light.shape[1]] = (light - mean) / (deviation + 0.2)
     return frame, affine
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from irismatch.errors import NoIris
 from irismatch.imaging import GreyImage
-from irismatch.recognition.boundaries import Boundaries, Ellipse, Floats, directions, fit_ellipse
+from irismatch.recognition.boundaries import Boundaries, Ellipse, Floats, directions, fit_ellipses
 from irismatch.recognition.refinement import Segmentation
 from irismatch.recognition.sampling import invert, resize, sample_between
 from irismatch.recognition.segmentation import NO_IRIS, encloses_pupil
@@ -77,7 +77,7 @@ def _dark_blobs(image: GreyImage) -> Iterator[tuple[float, Ellipse]]:
             (x, y), r = cv2.minEnclosingCircle(outline)
             if _SMALLEST_PUPIL < r < _LARGEST_PUPIL and cv2.contourArea(outline) > 0.3 * np.pi * r * r:
                 points = outline[:, 0].T.astype(np.float32)
-                fitted = fit_ellipse(points, np.ones(len(outline)), Ellipse(x, y, r), stretch=1e-4)
+                [fitted] = fit_ellipses(points[None], np.ones((1, len(outline))), Ellipse(x, y, r), [1e-4])
                 # The outline runs through the centres of the last dark pixels.
                 circle = Ellipse(fitted.x, fitted.y, fitted.r + 0.5)
                 yield _merit(image, circle, median), circle

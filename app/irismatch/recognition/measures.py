@@ -1,5 +1,6 @@
 """Measures of a capture, after ISO/IEC 29794-6."""
 
+import math
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -9,71 +10,103 @@ import numpy as np
 from irismatch.imaging import GreyImage
 from irismatch.recognition.boundaries import Ellipse, Floats
 from irismatch.recognition.refinement import Segmentation
-from irismatch.recognition.sampling import median, sample_between
+from irismatch.recognition.sampling import median, sample_at
 
+_NAMES = (
+    *("usable_area", "iris_radius", "sharpness", "iris_pupil_contrast", "iris_sclera_contrast", "dilation"),
+    *("concentricity", "margin", "brightness", "noise", "blockiness"),
+)
 _SIDEWAYS = np.radians([0, 8, 16, 24, 156, 164, 172, 180])
 _BETWEEN_LIDS = np.array([np.cos(_SIDEWAYS), np.sin(_SIDEWAYS)])
 _PATCH, _BLOCK = 65, 8
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
 
+# Each arc lies at so much of the pupil's outline, the iris's outline and a circle of the iris's radius.
+_ARCS = np.array(
+    [(1 - part, part, 0) for part in (0.1, 0.3, 0.5, 0.7, 0.9)]
+    + [(1, 0, 0.02 * step) for step in range(-6, 7)]
+    + [(0.75, 0, 0), (1.25, 0, 0), (0, 0.85, 0), (0, 1.15, 0)]
+)
+_ACROSS_IRIS, _ACROSS_PUPILS_EDGE, _BESIDE_PUPILS_EDGE, _BESIDE_LIMBUS = np.s_[:5, 5:18, 18:20, 20:]
+_FROM_IRIS_CENTRE = _ARCS[:, 1] / _ARCS[:, :2].sum(axis=1)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Measures:
+    """A fit capture's are seldom read, so the costly ones are worked out on demand, from a few pixels."""
+
     usable_area: float
     """The share of the iris that the lids and the frame leave visible."""
     iris_radius: float
     """In pixels."""
-    sharpness: float
-    """The share of the step at the pupil's edge that is taken within 0.04 iris radii."""
-    iris_pupil_contrast: float
-    iris_sclera_contrast: float
-    """Michelson contrasts, from 0 to 1."""
     dilation: float
     """The pupil's radius over the iris's."""
     concentricity: float
     """1 when the two centres coincide, less by their distance in iris radii."""
     margin: float
     """From the iris to the nearest edge of the frame, in iris radii. Negative when it is cut off."""
-    brightness: float
-    """The iris's median grey level."""
-    noise: float
-    """The deviation of the grain from pixel to pixel, over the brightness."""
-    blockiness: float
-    """How many times larger the steps are at the edges of JPEG's blocks than inside them."""
+    _arcs: Floats
+    _patch: Floats
+
+    @property
+    def sharpness(self) -> float:
+        """The share of the step at the pupil's edge that is taken within 0.04 iris radii."""
+        # The pupil's edge is strong in every eye. In a faint iris's pattern, noise would pass for detail.
+        profiles = self._arcs[_ACROSS_PUPILS_EDGE]
+        return float(median((profiles[2:] - profiles[:-2]).max(axis=0) / (np.ptp(profiles, axis=0) + 1e-6)))
+
+    @property
+    def iris_pupil_contrast(self) -> float:
+        return _contrast(self._arcs[_BESIDE_PUPILS_EDGE])
+
+    @property
+    def iris_sclera_contrast(self) -> float:
+        return _contrast(self._arcs[_BESIDE_LIMBUS])
+
+    @property
+    def brightness(self) -> float:
+        """The iris's median grey level."""
+        return float(median(self._arcs[_ACROSS_IRIS]))
+
+    @property
+    def noise(self) -> float:
+        """The deviation of the grain from pixel to pixel, over the brightness."""
+        return _grain(self._patch) / (self.brightness + 1)
+
+    @property
+    def blockiness(self) -> float:
+        """How many times larger the steps are at the edges of JPEG's blocks than inside them."""
+        return _blockiness(self._patch)
+
+    def by_name(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in _NAMES}
 
 
 def measure(image: GreyImage, segmentation: Segmentation) -> Measures:
     pupil, iris = segmentation.boundaries.pupil, segmentation.boundaries.iris
     height, width = image.shape
-    patch = _patch_of(image, iris)
-    across = sample_between(image, pupil.points(_BETWEEN_LIDS), iris.points(_BETWEEN_LIDS), rows=5)
-    brightness = float(median(across))
     return Measures(
         usable_area=segmentation.usable_area,
         iris_radius=iris.r,
-        sharpness=_sharpness(image, pupil, iris.r),
-        iris_pupil_contrast=_contrast_across(image, pupil, 0.25),
-        iris_sclera_contrast=_contrast_across(image, iris, 0.15),
         dilation=pupil.r / iris.r,
-        concentricity=1 - float(np.hypot(pupil.x - iris.x, pupil.y - iris.y)) / iris.r,
+        concentricity=1 - math.hypot(pupil.x - iris.x, pupil.y - iris.y) / iris.r,
         margin=min(iris.x, iris.y, width - 1 - iris.x, height - 1 - iris.y) / iris.r - 1,
-        brightness=brightness,
-        noise=_grain(patch) / (brightness + 1),
-        blockiness=_blockiness(patch),
+        _arcs=_arcs_of(image, pupil, iris),
+        _patch=_patch_of(image, iris),
     )
 
 
-def _contrast_across(image: GreyImage, outline: Ellipse, reach: float) -> float:
-    inner, outer = (outline.points(_BETWEEN_LIDS * (1 + side * 1.5 * reach)) for side in (-1, 1))
-    inside, _, outside = (float(median(row)) for row in sample_between(image, inner, outer, rows=3))
-    return float(max((outside - inside) / (outside + inside + 1e-6), 0))
+def _arcs_of(image: GreyImage, pupil: Ellipse, iris: Ellipse) -> Floats:
+    """Grey levels [arcs, directions], where lids seldom reach."""
+    outlines = np.array([pupil.shape, iris.shape, ((iris.r, 0), (0, iris.r))]) @ _BETWEEN_LIDS
+    centres = pupil.centre + (iris.centre - pupil.centre) * _FROM_IRIS_CENTRE
+    return sample_at(image, (centres[..., None] + _ARCS @ outlines.swapaxes(0, 1)).astype(np.float32))
 
 
-def _sharpness(image: GreyImage, pupil: Ellipse, radius: float) -> float:
-    # The pupil's edge is strong in every eye. In a faint iris's pattern, noise would pass for detail.
-    inner, outer = (pupil.points(_BETWEEN_LIDS) + side * 0.13 * radius * _BETWEEN_LIDS for side in (-1, 1))
-    profiles = sample_between(image, inner, outer, rows=13)
-    return float(median((profiles[2:] - profiles[:-2]).max(axis=0) / (np.ptp(profiles, axis=0) + 1e-6)))
+def _contrast(arcs: Floats) -> float:
+    """Michelson's, from 0 to 1."""
+    inside, outside = (float(median(arc)) for arc in arcs)
+    return max((outside - inside) / (outside + inside + 1e-6), 0)
 
 
 def _patch_of(image: GreyImage, iris: Ellipse) -> Floats:

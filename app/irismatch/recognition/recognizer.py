@@ -1,5 +1,6 @@
 """From a picture of an eye to its template."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ _OTHER_SPECTRUM = Reason(
 )
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Extraction:
     boundaries: Boundaries
     probe: Template
@@ -80,8 +81,10 @@ class Recognizer:
 
         The capture may still be too poor to use: see `accept`.
         """
-        eyes = self.extract_all(capture)
-        return next((each for each in eyes if capture.eye and each.side == capture.eye), eyes[0])
+        found = self._segmenter.locate(capture.image)
+        sides = _sides(found)
+        chosen = sides.index(capture.eye) if capture.eye in sides else 0
+        return self._extract(capture, found[chosen], sides[chosen])
 
     def _extract(self, capture: Capture, found: Segmentation, side: Eye | None) -> Extraction:
         crop, into_crop = crop_around(capture.image, found.boundaries.iris)
@@ -95,10 +98,7 @@ class Recognizer:
 
     def accept(self, capture: Capture, purpose: Purpose = "search") -> Extraction:
         """Like `extract`, but raises PoorQuality unless the capture is fit for `purpose`."""
-        extraction = self.extract(capture)
-        if reasons := extraction.quality.reasons(purpose):
-            raise PoorQuality.because(reasons)
-        return extraction
+        return fit_eyes([self.extract(capture)], purpose)[0]
 
     def compare(
         self, probe: ImageSource, reference: ImageSource, fmr: float = DEFAULT_FMR, *, mixed: bool = False
@@ -125,13 +125,21 @@ class Recognizer:
         return Comparison(score, threshold, score >= threshold)
 
     def _usable(self, source: ImageSource) -> tuple[Template, bool]:
-        """The probes, and whether they are in colour. A frame's poor eye is left out if the other will do."""
-        captures, probes = load(source), []
-        for eyes in map(self.extract_all, captures):
-            if all(eye.quality.reasons() for eye in eyes):
-                raise PoorQuality.because(eyes[0].quality.reasons())
-            probes += [eye.probe for eye in eyes if not eye.quality.reasons()]
+        """The probes, and whether they are in colour."""
+        captures = load(source)
+        probes = [eye.probe for capture in captures for eye in fit_eyes(self.extract_all(capture), "search")]
         return np.stack(probes), captures[0].colour
+
+
+def fit_eyes(eyes: list[Extraction], purpose: Purpose, also: Sequence[Reason] = ()) -> list[Extraction]:
+    """A frame's poor eye is left out if the other will do. Raises PoorQuality if neither will.
+
+    The frame is `also` refused for these reasons.
+    """
+    fit = [eye for eye in eyes if not eye.quality.reasons(purpose)]
+    if also or not fit:
+        raise PoorQuality.because([*also, *([] if fit else eyes[0].quality.reasons(purpose))])
+    return fit
 
 
 def _sides(found: list[Segmentation]) -> list[Eye | None]:

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cache
+from statistics import fmean
 
+import cv2
 import numpy as np
 
 from irismatch.imaging import GreyImage
-from irismatch.recognition.boundaries import Boundaries, Ellipse, Floats, fit_ellipse
+from irismatch.recognition.boundaries import Boundaries, Ellipse, Floats, fit_ellipses
 from irismatch.recognition.normalization import strip_directions
 from irismatch.recognition.pipeline import Refining
 from irismatch.recognition.runtime import Network
-from irismatch.recognition.sampling import median, sample_between, shrink, wrap
+from irismatch.recognition.sampling import arcsinh, median, sample_between, shrink, wrap
 
 
 @dataclass(frozen=True)
@@ -25,47 +27,55 @@ class Segmentation:
 def refiner_input(image: GreyImage, circle: Ellipse, settings: Refining) -> Floats:
     """The image by distance and angle from the centre of `circle`, and a ramp that tells the distance."""
     steps, rays = settings.steps, settings.rays
-    # Rolled so that each group of samples that is averaged lies around one ray.
-    unit = strip_directions(6 * rays).take(np.arange(-1, 6 * rays - 1), axis=1)
-    ends = circle.centre + settings.ray_length * circle.r * unit
-    fine = sample_between(image, circle.centre, ends, 2 * steps)
+    centre = circle.centre
+    ends = centre + settings.ray_length * circle.r * _fine_directions(rays)
+    fine = sample_between(image, centre, ends, 2 * steps)
     light = np.sqrt(shrink(fine, (steps, 2 * rays)))
     # The rings that are mostly iris set the scale, so that a faint limbus is not lost beside a black pupil.
     ring = light[steps * 3 // 8 : steps * 7 // 8]
     if settings.upright:
         ring = ring[:, rays // 3 : -rays // 3]
     level = median(ring)
-    contrast = np.arcsinh((light - level) / (np.abs(ring - level).mean() + 0.1))
-    return wrap(np.array([contrast, _ramp(*light.shape)]), settings.padding)
+    scale = cv2.norm(ring - level, cv2.NORM_L1) / ring.size + 0.1
+    contrast = wrap(arcsinh((light - level) / scale), settings.padding)
+    return np.array([contrast, _ramp(*contrast.shape)])
+
+
+@cache
+def _fine_directions(rays: int) -> Floats:
+    # Rolled so that each group of samples that is averaged lies around one ray.
+    return np.roll(strip_directions(6 * rays), 1, axis=1)
 
 
 @cache
 def _ramp(rows: int, columns: int) -> Floats:
-    return np.broadcast_to(np.linspace(-1, 1, rows, dtype=np.float32)[:, None], (rows, columns))
+    return np.linspace(-1, 1, rows, dtype=np.float32)[:, None].repeat(columns, axis=1)
 
 
 def refine(network: Network, image: GreyImage, circle: Ellipse, settings: Refining) -> Segmentation:
     """`circle` is a guess: the pupil's centre with the iris's radius."""
     output = network(refiner_input(image, circle, settings)[None])[0]
-    steps, unit = settings.steps, strip_directions(settings.rays)
-    stretches = settings.pupil_stretch, settings.iris_stretch
-    step = settings.ray_length * circle.r / steps
-    distances = ((np.arange(steps) + 0.5) * step)[:, None]
+    centre, unit = circle.centre, strip_directions(settings.rays)
+    step = settings.ray_length * circle.r / settings.steps
+    distances = np.arange(0.5, settings.steps) * step
 
     likelihood = np.exp(output[:2] - output[:2].max(axis=1, keepdims=True))
-    likelihood /= likelihood.sum(axis=1, keepdims=True)
-    edges = (likelihood * distances).sum(axis=1)
-    spreads = np.sqrt((likelihood * (distances - edges[:, None]) ** 2).sum(axis=1)) + 0.05 * step
-    pupil, iris = (
-        fit_ellipse(circle.centre + edge * unit, spread, circle, stretch)
-        for edge, spread, stretch in zip(edges, spreads, stretches, strict=True)
-    )
+    sums = np.array([np.ones_like(distances), distances, distances**2]) @ likelihood
+    edges, squares = sums[:, 1] / sums[:, 0], sums[:, 2] / sums[:, 0]
+    weights = (np.sqrt(np.maximum(squares - edges**2, 0)) + 0.05 * step) ** -2
+    stretches = settings.pupil_stretch, settings.iris_stretch
+    pupil, iris = fit_ellipses(centre + edges[:, None] * unit, weights, circle, stretches)
 
-    x, y = circle.centre[:, None] + distances * unit[:, None]
-    visible = (output[2] > 0) & (x >= 0) & (y >= 0) & (x < image.shape[1]) & (y < image.shape[0])
-    area = distances * ((distances > edges[0]) & (distances < edges[1]))
+    along = distances[:, None]
+    inside = (along > edges[0]) & (along < edges[1])
+    visible = inside & (output[2] > 0)
+    height, width = image.shape
+    if min(circle.x, circle.y, width - circle.x, height - circle.y) <= distances[-1]:
+        x, y = centre[:, None] + along * unit[:, None]
+        visible &= (x >= 0) & (y >= 0) & (x < width) & (y < height)
     return Segmentation(
         Boundaries(pupil, iris),
-        usable_area=float((area * visible).sum() / (area.sum() + 1e-9)),
-        uncertainty=float(np.sqrt(1 / (spreads**-2).mean(axis=1)).mean() / circle.r),
+        usable_area=float((distances @ visible).sum() / ((distances @ inside).sum() + 1e-9)),
+        uncertainty=fmean((settings.rays / total) ** 0.5 for total in weights.sum(axis=1).tolist())
+        / circle.r,
     )

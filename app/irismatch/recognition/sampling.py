@@ -1,5 +1,6 @@
 """Resampling without aliasing, shared by segmentation, normalisation and training."""
 
+from functools import cache
 from typing import Any, cast
 
 import cv2
@@ -33,7 +34,10 @@ def crop_around(image: GreyImage, iris: Ellipse) -> tuple[GreyImage, Floats]:
         [int(min(max(edge, 0), size - 1)) for edge in (centre - reach, centre + reach)]
         for centre, size in zip((iris.y, iris.x), image.shape, strict=True)
     )
-    crop, affine = resize(image[top : bottom + 1, left : right + 1], min(LARGEST_RADIUS / iris.r, 1))
+    around = image[top : bottom + 1, left : right + 1]
+    if iris.r <= LARGEST_RADIUS:
+        return around.copy(), np.array([[1.0, 0, -left], [0, 1, -top]])
+    crop, affine = resize(around, LARGEST_RADIUS / iris.r)
     affine[:, 2] -= affine[:, :2] @ (left, top)
     return crop, affine
 
@@ -44,9 +48,21 @@ def invert(affine: Floats) -> Floats:
 
 def sample_between(image: GreyImage, inner: Floats, outer: Floats, rows: int) -> Floats:
     """Sample `rows` times along the lines from `inner` to `outer` points [2, columns]."""
-    steps = ((np.arange(rows, dtype=np.float32) + 0.5) / rows)[:, None]
-    x, y = (inner[:, None] + steps * (outer - inner)[:, None]).astype(np.float32, copy=False)
+    lines = np.empty((2, 2, outer.shape[1]), np.float32)
+    lines[:, 0], lines[:, 1] = inner, outer - inner
+    return sample_at(image, _steps(rows) @ lines)
+
+
+def sample_at(image: GreyImage, places: Floats) -> Floats:
+    """`places` holds x and y [2, rows, columns], in single precision."""
+    x, y = places
     return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+
+
+@cache
+def _steps(rows: int) -> Floats:
+    """What each row takes of a line's start and of its length [rows, 2]."""
+    return np.column_stack([np.ones(rows), (np.arange(rows) + 0.5) / rows]).astype(np.float32)
 
 
 def shrink(values: Floats, shape: tuple[int, int]) -> Floats:
@@ -58,6 +74,13 @@ def median(values: Floats) -> np.floating[Any]:
     ordered = np.sort(values, axis=None)
     middle: np.floating[Any] = (ordered[ordered.size // 2] + ordered[(ordered.size - 1) // 2]) / 2
     return middle
+
+
+def arcsinh(values: Floats) -> Floats:
+    """NumPy's own takes one value at a time, unless the processor has AVX-512."""
+    size = np.abs(values)
+    result: Floats = np.copysign(np.log(size + np.sqrt(size * size + 1)), values)
+    return result
 
 
 def wrap(values: Floats, columns: int) -> Floats:
