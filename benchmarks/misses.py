@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import get_args
 
 import cv2
@@ -9,68 +10,96 @@ import numpy as np
 
 from benchmarks.bench import Bench
 from benchmarks.timing import report
+from irismatch.admin.dedupe import SCORED_AT_ONCE
 from irismatch.errors import NoIris, PoorQuality
-from irismatch.gallery.search import SCORED
+from irismatch.gallery.search import propose
 from irismatch.imaging import Capture, GreyImage
 from irismatch.index.faiss import FaissIndex
 from irismatch.index.interface import Changes
-from irismatch.recognition import DEFAULT_FPIR, Template, compare_templates
+from irismatch.index.lookalikes import Lookalikes
+from irismatch.recognition import DEFAULT_FPIR, Sketcher, Template, compare_templates
 from irismatch.recognition.boundaries import Floats
+from irismatch.recognition.invariants import Traits
 from irismatch.recognition.scoring import MAX_ROLL
 from irismatch.recognition.sketches import Poses
 
-_CROWD, _MATE = range(2)
-_FOUND_IN_A_ROW = 40
+_CROWD = 0
+_FOUND_IN_A_ROW = 100
+
+Pair = tuple[Template, Template]
+"""A probe and its mate."""
 
 
 def misses(bench: Bench) -> None:
     pack, size, random = bench.recognizer.pack, bench.sizes.million, np.random.default_rng(0)
     threshold = pack.calibration.threshold(DEFAULT_FPIR, size).value
-    pairs = [
-        (probe, mate)
-        for probe, mate in _mated(bench, random)
-        if compare_templates(probe[None], mate[None]).item() >= threshold
-    ]
+    mated = list(_mated(bench, random))
+    pairs = _matching(mated, threshold)
     index, stored = FaissIndex(pack.sketcher), 0
     for block in bench.crowd(size):
         ids = list(range(stored + 1, (stored := stored + len(block)) + 1))
         index.apply(_CROWD, Changes(stored, ids, pack.sketcher.codes(block), []))
 
     for poses in get_args(Poses):
-        searches = []
-        for probe, mate in pairs:
-            posed = probe if poses == "upright" else _turned(probe, random)
-            if compare_templates(posed[None], mate[None]).item() >= threshold:
-                queries = pack.sketcher.queries(posed, poses)
-                index.apply(_MATE, Changes(1, [1], pack.sketcher.codes(mate[None]), []))
-                searches.append((max(found[1] for found in index.search(_MATE, queries, 1)), queries))
-                index.drop(_MATE)
-        missed, scanned = _count_misses(index, searches, SCORED[poses], pack.sketcher.shortlist)
+        posed = [(probe if poses == "upright" else _turned(probe, random), mate) for probe, mate in pairs]
+        matching = _matching(posed, threshold)
+        missed, scanned = _count_misses(index, pack.sketcher, matching, poses, size)
         report(
             f"mates missed among {size:,}, {poses} poses",
-            f"{missed} of {len(searches):,} over {threshold:.3f} (the {scanned} least similar were searched)",
+            f"{missed} of {len(matching):,} over {threshold:.3f} (the {scanned} least similar were searched)",
         )
+    _dedupe_misses(bench, mated, random)
+
+
+def _matching(pairs: list[Pair], threshold: float) -> list[Pair]:
+    return [pair for pair in pairs if compare_templates(pair[0][None], pair[1][None]).item() >= threshold]
 
 
 def _count_misses(
-    index: FaissIndex, searches: list[tuple[float, Floats]], places: int, for_a_query: int
+    index: FaissIndex, sketcher: Sketcher, pairs: list[Pair], poses: Poses, size: int
 ) -> tuple[int, int]:
     """A scan is slow, so they go from the mate with the least similar code until many in a row are found."""
+
+    def similarity(pair: Pair) -> float:
+        head = sketcher.decode(sketcher.codes(pair[1][None]))[0, : sketcher.head[:, 0].size]
+        return float((sketcher.queries(pair[0], poses).mean(axis=1)[:, : len(head)] @ head).max())
+
     missed = scanned = in_a_row = 0
-    for similarity, queries in sorted(searches, key=lambda search: search[0]):
-        ahead = [
-            [sample for sample, theirs in found.items() if theirs >= similarity]
-            for found in index.search(_CROWD, queries, for_a_query)
-        ]
-        # Any query that is full may have been the mate's.
-        lost = len(set().union(*ahead)) >= places or max(map(len, ahead)) == for_a_query
+    for probe, mate in sorted(pairs, key=similarity):
+        key = index.revision(_CROWD) + 1
+        index.apply(_CROWD, Changes(key, [key], sketcher.codes(mate[None]), []))
+        proposed = propose(index, _CROWD, sketcher.queries(probe, poses), sketcher.shortlist)
+        index.apply(_CROWD, Changes(key, [], np.empty((0, 0), np.uint8), [key]))
+        lost = key not in proposed[: sketcher.places(poses, size)]
         missed, scanned, in_a_row = missed + lost, scanned + 1, 0 if lost else in_a_row + 1
         if in_a_row == _FOUND_IN_A_ROW:
             break
     return missed, scanned
 
 
-def _mated(bench: Bench, random: np.random.Generator) -> Iterator[tuple[Template, Template]]:
+def _dedupe_misses(bench: Bench, mated: list[Pair], random: np.random.Generator) -> None:
+    size = bench.sizes.deduplicated
+    threshold = bench.recognizer.pack.calibration.threshold(DEFAULT_FPIR, size).value
+    pairs = _matching(
+        [(_turned(one, random) if random.integers(2) else one, other) for one, other in mated], threshold
+    )
+    index, mates = Lookalikes(threshold), np.stack([mate for _, mate in pairs])
+    enrolled, positions = np.unique(mates, axis=0, return_inverse=True)
+    for block in chain([enrolled], bench.crowd(size)):
+        for part in np.array_split(block, len(block) // 64 + 1):
+            ids = range(len(index), len(index) + len(part))
+            index.add(ids, ids, Traits.of(part))
+    found = index.find([len(index)] * len(pairs), Traits.of(np.stack([probe[0] for probe, _ in pairs])))
+    missed = sum(
+        mate not in each[:SCORED_AT_ONCE] for mate, each in zip(positions.ravel(), found, strict=True)
+    )
+    report(
+        f"mates missed by dedupe among {size:,}, half of them turned",
+        f"{missed} of {len(pairs):,} over {threshold:.3f}",
+    )
+
+
+def _mated(bench: Bench, random: np.random.Generator) -> Iterator[Pair]:
     """Each iris's later images, as they are and degraded, with its first that is fit to enrol."""
     enrolled: dict[str, Template] = {}
     for entry, found in bench.extract(bench.eyes):

@@ -50,7 +50,7 @@ def index_alone(bench: Bench) -> None:
     upright, other = ([sketcher.queries(probe, poses) for probe in probes] for poses in get_args(Poses))
     index, step = FaissIndex(sketcher, cv2.getNumberOfCPUs()), bench.sizes.million
     for stored in range(step, 11 * step, step):
-        codes = rng.integers(256, size=(step, sketcher.new_index().code_size), dtype=np.uint8)
+        codes = rng.integers(256, size=(step, sketcher.codes(probes[0][None]).size), dtype=np.uint8)
         index.apply(0, Changes(stored, list(range(stored - step, stored)), codes, []))
         if stored in (step, 10 * step):
             scan = Work(lambda queries: index.search(0, queries, sketcher.shortlist))

@@ -63,7 +63,7 @@ def test_other_poses_are_searched_only_when_upright_names_nobody(service, eyes, 
     identify(service, eyes.png(1, 1))
     identify(service, eyes.png(2))
     assert [poses for poses, _ in asked] == ["upright", "upright", "other"]
-    assert all(size <= search.SCORED[poses] for poses, size in asked)
+    assert all(size <= Admin(service).pack().sketcher.places(poses, 501) for poses, size in asked)
 
 
 def test_dedupe_finds_a_turned_mirror_image(service, eyes):

@@ -15,18 +15,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pymilvus import MilvusClient
 
+from benchmarks.crowds import store_templates
 from irismatch.admin import activation
 from irismatch.admin.backup import restore
 from irismatch.admin.jobs import Admin
 from irismatch.admin.transfer.exporting import Selection
 from irismatch.errors import StorageUnavailable
 from irismatch.gallery import search
+from irismatch.imaging import Capture
 from irismatch.index import change_log
 from irismatch.index.faiss import FaissIndex
 from irismatch.index.interface import Changes
 from irismatch.index.milvus import keyed_rotation
 from irismatch.index.state import open_index
 from irismatch.schemas import GalleryRequest, SubjectsRequest
+from irismatch.storage.samples import remove_samples
+from irismatch.storage.tables import samples
 from sites import TINY_PACK, Site, add_crowd, enroll, identify, wait_until
 
 FIRST_ID = 2**50
@@ -111,7 +115,7 @@ class Crowd:
 
     def __init__(self, pack, count=200):
         templates = np.random.default_rng(0).integers(-40, 41, (count, *pack.template_shape), dtype=np.int8)
-        self._codes, self.queries = pack.sketcher.codes(templates), pack.sketcher.sketch(templates)
+        self._codes, self.queries = pack.sketcher.codes(templates), pack.sketcher.sketch(templates)[:, None]
 
     def changes(self, revision, added=(), erased=()):
         return Changes(
@@ -202,14 +206,18 @@ def test_a_restore_under_a_running_service_leaves_no_stale_index(site, service, 
     assert identify(service, eyes.png(1, 1)).subject_id == "ada"
 
 
-def test_rows_that_the_index_has_not_seen_are_scored_from_sql(service):
+def test_a_sample_that_is_replaced_during_a_search_is_scored_from_sql(service, eyes, recognizer):
     add_crowd(service, 100)
-    before = service.store.gallery("default")
-    late = add_crowd(service, 1, seed=1)
-    active = service.store.active()
-    shortlist = search.shortlist(service.store.database, active, before, late)
+    enroll(service, "ada", eyes.png(1))
+    before, active = service.store.gallery("default"), service.store.active()
+    change_log.catch_up(service.store.database, active, before)
+    with service.store.write(active) as connection:
+        remove_samples(connection, before, samples.c.id == before.revision)
+    probe = recognizer.extract(Capture(eyes.image(1, 1))).template[None]
+    store_templates(service, ["lovelace"], probe)
+    shortlist = search.shortlist(service.store.database, active, before, probe)
     assert active.index.revision(before.id) == before.revision
-    assert "crowd-1-0" in {each.subject_id for each in shortlist}
+    assert {"ada", "lovelace"} & {each.subject_id for each in shortlist} == {"lovelace"}
 
 
 @given(st.lists(st.tuples(st.integers(0, 40), st.sets(st.integers(0, 199), max_size=6)), max_size=5))
@@ -251,7 +259,7 @@ def test_one_subjects_many_samples_do_not_lengthen_the_shortlist_for_another(ser
     active, gallery = service.store.active(), replace(service.store.gallery("default"), most_samples=100)
     shortlist = search.shortlist(service.store.database, active, gallery, probe)
     assert "crowd-0-0" in {each.subject_id for each in shortlist}
-    assert len(shortlist) <= sum(search.SCORED.values())
+    assert len(shortlist) <= sum(active.pack.sketcher.places(poses, 300) for poses in ("upright", "other"))
 
 
 def test_the_rotation_keeps_cosines_and_depends_on_the_key():

@@ -67,16 +67,6 @@ def test_an_unknown_name_lists_the_bundled_packs():
         Pack.load("defualt")
 
 
-def test_the_index_proposes_the_mate_of_a_tilted_probe(recognizer, eyes):
-    sketcher = recognizer.pack.sketcher
-    templates = np.stack([recognizer.extract(Capture(eyes.image(n))).template for n in range(20)])
-    index = sketcher.new_index()
-    index.add(sketcher.sketch(templates))
-    probe = np.roll(recognizer.extract(Capture(eyes.image(13, 1))).template, 6, axis=-1)
-    similarity, found = index.search(sketcher.queries(probe), 1)
-    assert found[similarity.argmax(), 0] == 13
-
-
 def test_cuda_works_or_fails_loudly(recognizer):
     if recognizer.device == "cuda":
         assert Recognizer(device="cuda").device == "cuda"

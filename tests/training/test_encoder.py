@@ -102,11 +102,9 @@ def test_a_checkpoint_holds_no_class_centres(examples, tmp_path):
 def test_the_codebook_keeps_most_of_a_sketch():
     some = templates.quantise(np.random.default_rng(0).uniform(-0.5, 0.5, (300, 4, 2, 128)))
     sketcher = Sketcher(**fit_sketcher(some))
-    index = sketcher.new_index()
-    index.add(sketcher.sketch(some))
-    similarity, found = index.search(sketcher.sketch(some), 1)
-    assert found[:, 0].tolist() == list(range(300))
-    assert similarity.mean() > 0.6
+    similarities = sketcher.sketch(some) @ sketcher.decode(sketcher.codes(some)).T
+    assert similarities.argmax(axis=1).tolist() == list(range(300))
+    assert similarities.diagonal().mean() > 0.6
 
 
 def test_an_export_that_differs_from_the_network_is_refused():

@@ -1,7 +1,7 @@
 """Finding subjects that share an iris."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,16 +12,30 @@ from sqlalchemy import select
 from irismatch.admin.crops import open_crop
 from irismatch.admin.journal import Journal
 from irismatch.errors import ModelChanged, NoIris
-from irismatch.gallery import duplicates, search, thresholds
+from irismatch.gallery import duplicates, thresholds
 from irismatch.gallery.store import Store
+from irismatch.index.lookalikes import FEWEST_OUTLINED, Lookalikes
 from irismatch.index.state import ActiveState
+from irismatch.recognition import compare_templates
+from irismatch.recognition.invariants import Traits
 from irismatch.recognition.scoring import both_ways
-from irismatch.storage.database import batches
-from irismatch.storage.samples import StoredTemplate, Templates, select_owners, stack
+from irismatch.storage.database import Query, batches
+from irismatch.storage.samples import (
+    BY_ID,
+    BY_SUBJECT,
+    StoredTemplate,
+    Templates,
+    load_templates,
+    select_owners,
+    stack,
+)
 from irismatch.storage.subjects import read_subjects
 from irismatch.storage.tables import crops, samples, subjects
 
-_BATCH = 64
+_BATCH, _PART = 256, 16
+"""Subjects in a batch, and samples in each of its parts, which the threads share."""
+SCORED_AT_ONCE = 16
+_CROWDED = 4
 
 Link = tuple[int, int, float]
 """The lower and the higher of two subjects' row ids, which name nobody, and their score."""
@@ -34,7 +48,7 @@ class Pair(NamedTuple):
 
 
 class SearchedBatch(NamedTuple):
-    """What some subjects' searches found. Both subjects of a pair may find it."""
+    """What some subjects' searches found. A pair may be there once for each of its samples."""
 
     links: list[Link]
     subjects: int
@@ -73,39 +87,72 @@ class Deduplication:
         return self._store.run(partial(self._name, links))
 
     def run(self, after: int = 0) -> Iterator[SearchedBatch]:
-        query = select(subjects.c.id).where(subjects.c.gallery == self.gallery.id, subjects.c.id > after)
+        """Each subject is compared with those before it, so each pair once."""
+        query = select(subjects.c.id).where(subjects.c.gallery == self.gallery.id).order_by(subjects.c.id)
+        earlier = Lookalikes(self.threshold)
         with ThreadPoolExecutor(self._threads) as pool:
-            for rows in batches(self._store.database.read, query.order_by(subjects.c.id), _BATCH):
-                # Each batch under the key that is then in force, since a rotation may run beside this.
-                links = self._store.run(partial(self._search, pool, [row.id for row in rows]))
+            for rows in batches(self._store.database.read, query, _BATCH):
+                # Each step under the key that is then in force, since a rotation may run beside this.
+                stored = self._store.run(partial(self._templates, BY_SUBJECT, [row.id for row in rows]))
+                stored.sort(key=lambda each: (each.subject, each.sample))
+                parts = [stored[start : start + _PART] for start in range(0, len(stored), _PART)]
+                traits = list(pool.map(lambda part: Traits.of(stack(part)), parts))
+                for part, theirs in zip(parts, traits, strict=True):
+                    earlier.add([each.sample for each in part], [each.subject for each in part], theirs)
+                if rows[-1].id <= after:
+                    continue
+                found = pool.map(partial(self._search, earlier), parts, traits)
+                links = [link for each in found for link in each if link[1] > after]
                 if links:
                     with self._store.database.write() as connection:
                         duplicates.add_pairs(connection, self.gallery, links, "dedupe")
-                yield SearchedBatch(links, len(rows), rows[-1].id)
+                yield SearchedBatch(links, sum(row.id > after for row in rows), rows[-1].id)
 
-    def _search(self, pool: Executor, ids: list[int], active: ActiveState) -> list[Link]:
+    def _templates(self, statement: Query, ids: list[int], active: ActiveState) -> list[StoredTemplate]:
         if active.pack.template_hash != self._pack.template_hash:
             raise ModelChanged(f"{active.pack.model} was activated during the search. Run it again.")
-        held = search.load_subjects(self._store.database, active, self.gallery, ids)
-        return [link for found in pool.map(partial(self._links_of, active), held) for link in found]
+        with self._store.database.read() as connection:
+            return load_templates(connection, active, self.gallery, statement, ids=ids)
 
-    def _links_of(self, active: ActiveState, held: list[StoredTemplate]) -> list[Link]:
-        probes, own = self._probes(active, held), held[0].subject
-        # A pair needs only one search, which is that for its earlier sample.
-        wanted, first = 1, min(each.sample for each in held)
-        while True:
-            shortlist = search.shortlist(
-                self._store.database, active, self.gallery, probes, wanted, after=first
+    def _search(
+        self, earlier: Lookalikes, held: list[StoredTemplate], traits: Traits, depth: int = 0
+    ) -> list[Link]:
+        probes, owners = self._store.run(partial(self._probes, held)), [each.subject for each in held]
+        views = [traits] if self._pack.pipeline.encoding.symmetric else [traits, Traits.of(probes[:, 1])]
+        links = []
+        for at, proposed in enumerate(
+            zip(*(earlier.find(owners, view, depth) for view in views), strict=True)
+        ):
+            matches = [match for ids in proposed for match in self._matches(probes[at], ids)]
+            if max(depth, FEWEST_OUTLINED) < min(_CROWDED * len(matches), len(earlier)):
+                # One iris under very many names fills the shortlist, which then has to grow.
+                alone = slice(at, at + 1)
+                links += self._search(
+                    earlier,
+                    held[alone],
+                    Traits.of(stack(held[alone])),
+                    2 * _CROWDED * len(matches),
+                )
+            else:
+                links += [(other, owners[at], score) for other, score in matches if other < owners[at]]
+        return links
+
+    def _matches(self, probe: Templates, proposed: list[int]) -> Iterator[tuple[int, float]]:
+        """Each matching sample's subject and score, down the proposals for as long as some match."""
+        for start in range(0, len(proposed), SCORED_AT_ONCE):
+            stored = self._store.run(
+                partial(self._templates, BY_ID, proposed[start : start + SCORED_AT_ONCE])
             )
-            rankings = search.best_subjects(probes, [each for each in shortlist if each.subject != own])
-            hits = [hit for ranking in rankings for hit in ranking if hit.score >= self.threshold]
-            # One iris under very many names fills the shortlist, which then has to grow.
-            found = len({hit.subject for hit in hits})
-            if 2 * found <= max(wanted, active.pack.sketcher.shortlist):
-                return [(min(own, hit.subject), max(own, hit.subject), hit.score) for hit in hits]
-            wanted = 4 * found
+            [scores] = compare_templates(probe[None], stack(stored)).tolist() if stored else [[]]
+            yield from (
+                (each.subject, score)
+                for each, score in zip(stored, scores, strict=True)
+                if score >= self.threshold
+            )
+            if scores and max(scores) < self.threshold:
+                return
 
-    def _probes(self, active: ActiveState, held: list[StoredTemplate]) -> Templates:
+    def _probes(self, held: list[StoredTemplate], active: ActiveState) -> Templates:
         """Unless the encoder is symmetric, only a kept crop gives a sample's mirror image."""
         probes = both_ways(stack(held))
         if active.pack.pipeline.encoding.symmetric:

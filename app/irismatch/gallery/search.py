@@ -8,8 +8,9 @@ from itertools import groupby
 import numpy as np
 
 from irismatch.index.change_log import catch_up, is_indexed
+from irismatch.index.interface import Index, nearest_first
 from irismatch.index.state import ActiveState
-from irismatch.recognition import compare_templates
+from irismatch.recognition import Sketcher, compare_templates
 from irismatch.recognition.boundaries import Floats
 from irismatch.recognition.sketches import Poses
 from irismatch.storage.database import Database
@@ -24,8 +25,6 @@ from irismatch.storage.samples import (
     stack,
 )
 
-SCORED: dict[Poses, int] = {"upright": 32, "other": 64}
-"""How many of a probe's best proposals, over all its queries, are scored exactly."""
 _DEEP_QUERIES = 8
 
 
@@ -45,23 +44,22 @@ def shortlist(
     probes: Templates,
     subjects: int = 1,
     poses: Sequence[Poses] = ("upright", "other"),
-    after: int = 0,
 ) -> list[StoredTemplate]:
-    """The samples worth scoring exactly, to find the best `subjects` subjects.
-
-    The index leaves out the samples whose id is not above `after`.
-    """
-    proposed: list[tuple[list[int], int]] = []
-    revision = 0
-    if is_indexed(active, gallery):
-        revision = catch_up(database, active, gallery)
-        proposed = [
-            (_propose(active, gallery, probe, kind, subjects, after), max(SCORED[kind], subjects))
-            for probe in probes
-            for kind in poses
-        ]
-    # The index only proposes. Scoring from SQL keeps an erased subject out of every answer, and takes in
-    # the rows that the index has not confirmed.
+    """The samples worth scoring exactly, to find the best `subjects` subjects."""
+    if not is_indexed(active, gallery):
+        with database.read() as connection:
+            return load_templates(connection, active, gallery, NEWER, revision=0)
+    revision, sketcher = catch_up(database, active, gallery), active.pack.sketcher
+    count = max(sketcher.shortlist, subjects) + gallery.most_samples - 1
+    proposed = [
+        (
+            propose(active.index, gallery.id, sketcher.queries(probe, kind), count),
+            max(sketcher.places(kind, gallery.samples), subjects),
+        )
+        for probe in probes
+        for kind in poses
+    ]
+    # The index only proposes. Scoring from SQL keeps an erased subject out of every answer.
     with database.read() as connection:
         found: list[StoredTemplate] = []
         asked: set[int] = set()
@@ -73,24 +71,21 @@ def shortlist(
             # Those that are not in SQL any more take none.
             most = max(Counter(each.subject for each in found).values(), default=1)
             spare = most - 1 + len(asked) - len(found)
-        return found + load_templates(connection, active, gallery, NEWER, revision=revision)
+        if len(found) < len(asked):
+            # A sample may have been replaced just now, by one that the index has not seen.
+            found += load_templates(connection, active, gallery, NEWER, revision=revision)
+    return found
 
 
-def _propose(
-    active: ActiveState, gallery: GalleryRow, probe: Templates, poses: Poses, subjects: int, after: int
-) -> list[int]:
-    """Samples by their similarity to the nearest query, best first."""
-    sketcher = active.pack.sketcher
-    count = max(sketcher.shortlist, subjects) + gallery.most_samples - 1
-    queries, nearest = sketcher.queries(probe, poses), []
-    if len(queries) > _DEEP_QUERIES and count > 2 * sketcher.shortlist:
-        # Each result costs Milvus time, and only a query with a close hit can be crowded by its like.
-        nearest = active.index.search(gallery.id, queries, sketcher.shortlist, after)
+def propose(index: Index, gallery: int, queries: Floats, count: int) -> list[int]:
+    """The `count` nearest samples to each query, by their similarity to the nearest one, best first."""
+    nearest = []
+    if len(queries) > _DEEP_QUERIES and count > 2 * Sketcher.shortlist:
+        # Each result costs time, and only a query with a close hit can be crowded by its like.
+        nearest = index.search(gallery, queries, Sketcher.shortlist)
         closest = np.argsort([-max(found.values(), default=0) for found in nearest])
         queries = queries[closest[:_DEEP_QUERIES]] if nearest else queries
-    nearest += active.index.search(gallery.id, queries, count, after)
-    ranked = sorted((pair for found in nearest for pair in found.items()), key=lambda pair: -pair[1])
-    return list(dict(ranked))
+    return list(nearest_first(nearest + index.search(gallery, queries, count)))
 
 
 def best_subjects(

@@ -1,25 +1,21 @@
 """The index in this process's memory."""
 
+import operator
 import threading
-from array import array
-from bisect import bisect_right
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-import faiss
 import numpy as np
 from fasteners import ReaderWriterLock
-from numpy.typing import NDArray
 
 from irismatch.index.interface import Changes
+from irismatch.index.segments import Segment
 from irismatch.recognition import Sketcher
+from irismatch.recognition.boundaries import Floats
 from irismatch.storage.faiss_threads import on_one_core
 
-# Removing from FAISS rewrites the whole index, so erased entries are masked and leave in batches.
-_MASKED_SHARE = 1 / 16
-_MOST_MASKED = 10_000
-# FAISS's notation for four groups of two queries in each pass. Its default, threes, is a seventh slower.
-_QUERY_GROUPS = 0x2222
+_SEGMENT = 2**18
+"""FAISS copies its codes when they outgrow their buffer. In segments, that takes little memory and time."""
 _COMPARISONS_FOR_A_CORE = 400_000
 """About a millisecond's worth, which repays starting a thread."""
 
@@ -46,18 +42,16 @@ class FaissIndex:
 
     def apply(self, gallery: int, changes: Changes) -> None:
         if gallery not in self._galleries:
-            self._galleries[gallery] = _GalleryIndex(self._sketcher.new_index())
+            self._galleries[gallery] = _GalleryIndex(self._sketcher)
         self._galleries[gallery].apply(changes)
 
-    def search(
-        self, gallery: int, queries: NDArray[np.float32], count: int, after: int = 0
-    ) -> list[dict[int, float]]:
+    def search(self, gallery: int, queries: Floats, count: int) -> list[dict[int, float]]:
         held = self._galleries.get(gallery)
         if held is None:
             return []
         self._searching.add(threading.get_ident())
         try:
-            return held.search(queries, count, after, self._cores // len(self._searching))
+            return held.search(queries, count, self._cores // len(self._searching))
         finally:
             self._searching.remove(threading.get_ident())
 
@@ -73,74 +67,51 @@ class FaissIndex:
 
 
 class _GalleryIndex:
-    """One gallery's codes, and the sample id at each position."""
-
-    def __init__(self, index: faiss.IndexPQFastScan) -> None:
+    def __init__(self, sketcher: Sketcher) -> None:
         self.revision = 0
-        self._index = index
-        self._index.qbs = _QUERY_GROUPS
-        self._ids = array("q")
-        self._masked: set[int] = set()
-        self._mask: faiss.IDSelector | None = None
+        self._sketcher = sketcher
+        self._segments: list[Segment] = []
         # FAISS crashes if it is changed during a search.
         self._lock = ReaderWriterLock()
 
     def apply(self, changes: Changes) -> None:
         with on_one_core(), self._lock.write_lock():
-            if changes.added:
-                self._index.merge_from(self._pack(changes.codes))
-                self._ids.extend(changes.added)
+            start = 0
+            while start < len(changes.added):
+                if not self._segments or len(self._segments[-1]) == _SEGMENT:
+                    self._segments.append(Segment(self._sketcher))
+                end = start + _SEGMENT - len(self._segments[-1])
+                self._segments[-1].add(changes.added[start:end], changes.codes[start:end])
+                start = end
             if changes.erased:
-                self._erase(changes.erased)
+                for segment in self._segments:
+                    segment.erase(changes.erased)
+                self._segments = [segment for segment in self._segments if len(segment)]
             self.revision = changes.revision
 
-    def search(
-        self, queries: NDArray[np.float32], count: int, after: int, cores: int
-    ) -> list[dict[int, float]]:
+    def search(self, queries: Floats, count: int, cores: int) -> list[dict[int, float]]:
         with self._lock.read_lock():
-            first, size = bisect_right(self._ids, after), len(self._ids)
-            scan = partial(self._scan, count, self._from(first))
-            cores = min(cores, len(queries) // 2, len(queries) * (size - first) // _COMPARISONS_FOR_A_CORE)
+            segments = self._segments.copy()
+            if not segments:
+                return []
+            cores = min(cores, len(queries) * sum(map(len, segments)) // _COMPARISONS_FOR_A_CORE)
+            # Where there are too few segments to keep every core busy, the queries are divided too.
+            parts = np.array_split(queries, np.clip(cores // max(len(segments) - 1, 1), 1, len(queries)))
+            jobs = [partial(segment.search, part, count) for part in parts for segment in segments]
             if cores < 2:
-                return scan(queries)
-            # Not by OpenMP, whose threads would spin on cores that other requests need.
-            with ThreadPoolExecutor(cores) as pool:
-                return [found for part in pool.map(scan, np.array_split(queries, cores)) for found in part]
-
-    def _from(self, first: int) -> faiss.IDSelector | None:
-        """The positions to look at. FAISS skips a block that holds none of them."""
-        if not first:
-            return self._mask
-        later = faiss.IDSelectorRange(first, len(self._ids))
-        return faiss.IDSelectorAnd(later, self._mask) if self._mask else later
-
-    def _scan(
-        self, count: int, among: faiss.IDSelector | None, queries: NDArray[np.float32]
-    ) -> list[dict[int, float]]:
-        with on_one_core():
-            only = faiss.SearchParameters(sel=among) if among else None
-            products, positions = self._index.search(queries, count, params=only)
+                found = [job() for job in jobs]
+            else:
+                # Not by OpenMP, whose threads would spin on cores that other requests need.
+                with ThreadPoolExecutor(cores) as pool:
+                    found = list(pool.map(operator.call, jobs))
+        starts = range(0, len(jobs), len(segments))
+        products, ids = (
+            np.block([list(each[at : at + len(segments)]) for at in starts])
+            for each in zip(*found, strict=True)
+        )
+        best = np.argsort(-products)[:, :count]
+        rows = (np.take_along_axis(each, best, axis=1).tolist() for each in (ids, products))
         return [
-            {self._ids[position]: product for position, product in zip(*row, strict=True) if position >= 0}
-            for row in zip(positions.tolist(), products.tolist(), strict=True)
+            {sample: value for sample, value in zip(*row, strict=True) if value > -np.inf}
+            for row in zip(*rows, strict=True)
         ]
-
-    def _pack(self, codes: NDArray[np.uint8]) -> faiss.IndexPQFastScan:
-        """FastScan takes ready codes only by way of a plain PQ index."""
-        plain = faiss.IndexPQ(self._index.d, self._index.M, self._index.nbits, self._index.metric_type)
-        plain.pq, plain.is_trained = self._index.pq, True
-        plain.add_sa_codes(codes)
-        return faiss.IndexPQFastScan(plain, self._index.bbs)
-
-    def _erase(self, erased: list[int]) -> None:
-        ids = np.frombuffer(self._ids, np.int64)
-        positions = np.searchsorted(ids, erased)
-        within = positions < len(ids)
-        self._masked.update(positions[within][ids[positions[within]] == np.array(erased)[within]].tolist())
-        masked = np.fromiter(self._masked, np.int64)
-        if len(masked) <= min(len(ids) * _MASKED_SHARE, _MOST_MASKED):
-            self._mask = faiss.IDSelectorNot(faiss.IDSelectorBatch(masked))
-            return
-        self._index.remove_ids(masked)
-        self._ids = array("q", np.delete(ids, masked).tobytes())
-        self._masked, self._mask = set(), None

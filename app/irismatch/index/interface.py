@@ -1,5 +1,6 @@
 """The index that proposes candidates. It is a cache of SQL, and never decides anything."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
@@ -19,6 +20,16 @@ class Changes:
     erased: list[int]
 
 
+def nearest_first(found: Iterable[dict[int, float]]) -> dict[int, float]:
+    """The samples of several queries, each with its highest product."""
+    merged: dict[int, float] = {}
+    for sample, product in sorted(
+        (pair for each in found for pair in each.items()), key=lambda pair: -pair[1]
+    ):
+        merged.setdefault(sample, product)
+    return merged
+
+
 class Index(Protocol):
     """Galleries and samples are known here by their ids only."""
 
@@ -36,12 +47,10 @@ class Index(Protocol):
 
     def apply(self, gallery: int, changes: Changes) -> None: ...
 
-    def search(
-        self, gallery: int, queries: NDArray[np.float32], count: int, after: int = 0
-    ) -> list[dict[int, float]]:
+    def search(self, gallery: int, queries: NDArray[np.float32], count: int) -> list[dict[int, float]]:
         """The `count` nearest samples to each query with their inner products, nearest first.
 
-        Only samples whose id is above `after` are looked at.
+        `queries` are [queries, views, size], and a sample counts by its nearest view.
         """
 
     def drop(self, gallery: int) -> None: ...

@@ -9,6 +9,7 @@ import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
 from statistics import median_high
 from typing import Any
 
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 from pymilvus import DataType, MilvusClient, MilvusException
 
 from irismatch.errors import StorageUnavailable
-from irismatch.index.interface import Changes
+from irismatch.index.interface import Changes, nearest_first
 from irismatch.recognition import Sketcher
 from irismatch.settings import Settings
 
@@ -42,8 +43,8 @@ class MilvusIndex:
         self._reading = {"consistency_level": "Strong", "timeout": self._timeout}
         self._prefix = f"irismatch_{hashlib.sha256(b'collection' + secret).hexdigest()[:16]}_"
         self._epoch, self._name = epoch, f"{self._prefix}{epoch}"
-        self._codec = sketcher.new_index()
-        self._rotation = keyed_rotation(secret + str(epoch).encode(), self._codec.d)
+        self._sketcher = sketcher
+        self._rotation = keyed_rotation(secret + str(epoch).encode(), self._sketcher.size)
         self._client: MilvusClient | None = None
         self._ready = False
         self._failures, self._last_failure = 0, ""
@@ -68,7 +69,7 @@ class MilvusIndex:
         with self._connected() as client:
             for start in range(0, len(changes.added), _ROWS_AT_ONCE):
                 part = slice(start, start + _ROWS_AT_ONCE)
-                vectors = self._codec.pq.decode(changes.codes[part]) @ self._rotation
+                vectors = self._sketcher.decode(changes.codes[part]) @ self._rotation
                 rows = [
                     _row(key, gallery, vector)
                     for key, vector in zip(changes.added[part], vectors, strict=True)
@@ -76,21 +77,21 @@ class MilvusIndex:
                 client.upsert(self._name, rows, timeout=_SETUP_SECONDS)
             if changes.erased:
                 client.delete(self._name, changes.erased, timeout=self._timeout)
-            bookmark = _row(gallery, _BOOKMARKS, np.zeros(self._codec.d, np.float32), changes.revision)
+            bookmark = _row(gallery, _BOOKMARKS, np.zeros(self._sketcher.size, np.float32), changes.revision)
             client.upsert(self._name, [bookmark], timeout=self._timeout)
 
-    def search(
-        self, gallery: int, queries: NDArray[np.float32], count: int, after: int = 0
-    ) -> list[dict[int, float]]:
+    def search(self, gallery: int, queries: NDArray[np.float32], count: int) -> list[dict[int, float]]:
         with self._connected() as client:
             found = client.search(
                 self._name,
-                list(queries @ self._rotation),
-                f"gallery == {gallery}" + (f" and id > {after}" if after else ""),
+                list(np.concatenate(queries) @ self._rotation),
+                f"gallery == {gallery}",
                 min(count, _MOST_RESULTS),
                 **self._reading,
             )
-        return [{hit["id"]: hit["distance"] for hit in hits} for hits in found]
+        pairs, views = [{hit["id"]: hit["distance"] for hit in hits} for hits in found], queries.shape[1]
+        merged = (nearest_first(pairs[at : at + views]) for at in range(0, len(pairs), views))
+        return [dict(islice(each.items(), count)) for each in merged]
 
     def drop(self, gallery: int) -> None:
         with self.lock(gallery), self._connected() as client:
@@ -154,7 +155,7 @@ class MilvusIndex:
             schema.add_field("id", DataType.INT64, is_primary=True)
             schema.add_field("gallery", DataType.INT64, is_partition_key=True)
             schema.add_field("revision", DataType.INT64)
-            schema.add_field("vector", DataType.FLOAT_VECTOR, dim=self._codec.d)
+            schema.add_field("vector", DataType.FLOAT_VECTOR, dim=self._sketcher.size)
             client.create_collection(
                 self._name, schema=schema, consistency_level="Strong", timeout=_SETUP_SECONDS
             )

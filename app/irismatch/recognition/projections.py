@@ -1,0 +1,92 @@
+"""From templates to sketches: unit vectors whose inner products follow the scores at one pose."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from irismatch.recognition.boundaries import Floats
+from irismatch.recognition.scoring import MAX_ROLL, both_ways, without_low_harmonics
+from irismatch.recognition.templates import Template, features_of
+
+Poses = Literal["upright", "other"]
+"""The others are every further rotation, and every rotation in a mirror. They take most of the scans."""
+Harmonics = NDArray[np.complex64]
+
+# Poses other than upright cost some score, so their mates are clearer and the queries may lie further apart.
+_UPRIGHT_STEP, _OTHER_STEP = 3, 4
+_VIEWS = (0, -1, 1)
+_DENSE_ROLLS, _DENSE_STEP = (-9, -6, -3, -1, 1, 3, 6, 9), 3
+
+
+def harmonics_of(templates: Template) -> Harmonics:
+    """[templates, channels, rings, frequencies], without the slow waves that the score ignores."""
+    return np.fft.rfft(without_low_harmonics(features_of(templates)), norm="ortho").astype(
+        np.complex64, copy=False
+    )
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return scaled
+
+
+class HarmonicProjection:
+    """Each pair of numbers belongs to one frequency around the rings, so a rotation only turns its phase."""
+
+    def __init__(self, axes: Harmonics, kept: NDArray[np.int64], scanned: int) -> None:
+        """`axes` is [frequencies, a template's rows, axes], and `kept` picks from its first and last
+        dimensions, flattened. The index scans the first `scanned` numbers of a sketch."""
+        self._axes, self._kept, self.scanned = axes, kept, int(scanned)
+        self._frequencies = kept // axes.shape[2]
+
+    def sketch(self, templates: Template) -> Floats:
+        rows = harmonics_of(templates).reshape(
+            len(templates), self._axes.shape[1], templates.shape[-1] // 2 + 1
+        )
+        along = np.ascontiguousarray(rows[..., : len(self._axes)].transpose(2, 0, 1)) @ self._axes
+        picked = along[self._frequencies, :, self._kept % self._axes.shape[2]]
+        return unit(np.ascontiguousarray(picked.T).view(np.float32))
+
+    def queries(self, probe: Template, poses: Poses) -> Floats:
+        views, angles = both_ways(probe[None])[0], probe.shape[-1]
+        if poses == "upright":
+            rolls = np.arange(1 - MAX_ROLL, MAX_ROLL, _UPRIGHT_STEP)
+            return self._turned(self.sketch(views[:1])[0], np.add.outer(rolls, _VIEWS) / angles)
+        captured, mirrored = self.sketch(views)
+        rolls = np.arange(0, angles, _OTHER_STEP)
+        turns, far = np.add.outer(rolls, _VIEWS) / angles, np.minimum(rolls, angles - rolls) > MAX_ROLL
+        return np.concatenate([self._turned(captured, turns[far]), self._turned(mirrored, turns)])
+
+    def places(self, poses: Poses, samples: int) -> int:
+        # More strangers outrank a mate in a larger gallery, though its higher threshold admits clearer mates.
+        return max(6, round(16 * (samples / 1e6) ** 0.5))
+
+    def _turned(self, sketch: Floats, turns: NDArray[np.float64]) -> Floats:
+        phases = np.exp(-2j * np.pi * turns[..., None] * np.arange(len(self._axes))).astype(np.complex64)
+        turned: Harmonics = phases.take(self._frequencies, axis=-1) * sketch.view(np.complex64)
+        return turned.view(np.float32)
+
+
+class DenseProjection:
+    """That of pack format 1: one matrix [half a template's size, d], which each rolled query goes through."""
+
+    def __init__(self, projection: Floats) -> None:
+        self._matrix, self.scanned = projection.astype(np.float32), projection.shape[1]
+
+    def sketch(self, templates: Template | Floats) -> Floats:
+        halved = np.add(templates[..., ::2], templates[..., 1::2], dtype=np.float32)
+        return unit(halved.reshape(len(templates), len(self._matrix)) @ self._matrix)
+
+    def queries(self, probe: Template, poses: Poses) -> Floats:
+        # The score ignores slow waves. In a query they would draw every stranger who shares them.
+        views, angles = without_low_harmonics(features_of(both_ways(probe[None])[0])), probe.shape[-1]
+        captured, mirrored = np.moveaxis(sliding_window_view(np.tile(views, 2), angles, axis=-1), -2, 1)
+        near = np.negative(_DENSE_ROLLS) % angles
+        far = angles - np.arange(max(_DENSE_ROLLS) + _DENSE_STEP, angles - max(_DENSE_ROLLS), _DENSE_STEP)
+        rolled = [captured[near]] if poses == "upright" else [captured[far], mirrored[near], mirrored[far]]
+        return self.sketch(np.concatenate(rolled))[:, None]
+
+    def places(self, poses: Poses, samples: int) -> int:
+        return 32 if poses == "upright" else 64
