@@ -1,5 +1,6 @@
 """Resampling without aliasing, shared by segmentation, normalisation and training."""
 
+import math
 from functools import cache
 from typing import Any, cast
 
@@ -37,7 +38,10 @@ def crop_around(image: GreyImage, iris: Ellipse) -> tuple[GreyImage, Floats]:
     around = image[top : bottom + 1, left : right + 1]
     if iris.r <= LARGEST_RADIUS:
         return around.copy(), np.array([[1.0, 0, -left], [0, 1, -top]])
-    crop, affine = resize(around, LARGEST_RADIUS / iris.r)
+    # Trimmed by less than a pixel of the crop, so that each halving in `resize` is exact.
+    block = 2 ** int(math.log2(iris.r / LARGEST_RADIUS))
+    height, width = (side - side % block or side for side in around.shape)
+    crop, affine = resize(around[:height, :width], LARGEST_RADIUS / iris.r)
     affine[:, 2] -= affine[:, :2] @ (left, top)
     return crop, affine
 
