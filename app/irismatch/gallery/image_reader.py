@@ -1,7 +1,8 @@
 """Decoding and recognition, within a bound on cores and on memory."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -20,25 +21,27 @@ from irismatch.recognition.portable import is_portable
 T = TypeVar("T")
 
 # The largest image, and room for ordinary ones to pass beside it.
-_DECODED_PIXELS = MAX_PIXELS + 8_000_000
+_ORDINARY_PIXELS = 8_000_000
+_DECODED_PIXELS = MAX_PIXELS + _ORDINARY_PIXELS
 QUEUED_PIXELS = 4 * MAX_PIXELS
 
 
 class ImageReader:
     def __init__(self, threads: int, queued_pixels: float) -> None:
-        self._cores = threading.Semaphore(threads)
+        self._threads, self._cores = threads, threading.Semaphore(threads)
         self._most_queued = queued_pixels
         self._changed = threading.Condition()
-        self._queued = self._decoded = 0
+        self._queued = self._decoded = self._reading = 0
 
     def read(
         self, files: Sequence[bytes], work: Callable[[Capture], list[T]]
     ) -> tuple[dict[int, list[T]], list[RefusedImage]]:
         """What the work finds in each file, by its index, and the files that were refused.
 
-        Only one file is held decoded at a time, and none is if any is too large.
+        Small frames share the idle cores. Large files are decoded in turn, and none is if any is too large.
         """
-        sizes, found = {}, {}
+        sizes: dict[int, int] = {}
+        found: dict[int, list[T]] = {}
         refused: list[RefusedImage] = []
         for index, data in enumerate(files):
             with _noting(refused, index):
@@ -48,13 +51,17 @@ class ImageReader:
                         "reference. Send an image."
                     )
                 sizes[index] = min(count_pixels(data), _DECODED_PIXELS)
+
+        def read_one(index: int) -> None:
+            with _noting(refused, index), self._room_for(sizes[index]), self._cores:
+                found[index] = [each for capture in decode(files[index]) for each in work(capture)]
+
         if all(image.code != TooLarge.code for image in refused):
-            for index, pixels in sizes.items():
-                with _noting(refused, index), self._room_for(pixels), self._cores:
-                    found[index] = [each for capture in decode(files[index]) for each in work(capture)]
+            _for_each(read_one, sizes, self._at_once(sizes.values()))
+        refused.sort(key=lambda image: image.index)
         if any(image.code == TooLarge.code for image in refused):
             raise refusal(sorted(refused, key=lambda image: image.code != TooLarge.code), len(files))
-        return found, sorted(refused, key=lambda image: image.index)
+        return dict(sorted(found.items())), refused
 
     def read_all(self, files: Sequence[bytes], work: Callable[[Capture], list[T]]) -> dict[int, list[T]]:
         """Like `read`, but raises if any file is refused."""
@@ -62,6 +69,10 @@ class ImageReader:
         if refused:
             raise refusal(refused, len(files))
         return found
+
+    def _at_once(self, sizes: Collection[int]) -> int:
+        """On a busy worker, more threads for one request would only take other requests' turns."""
+        return min(len(sizes), self._threads - self._reading, _ORDINARY_PIXELS // max([1, *sizes]))
 
     @contextmanager
     def _room_for(self, pixels: int) -> Iterator[None]:
@@ -72,12 +83,22 @@ class ImageReader:
             self._changed.wait_for(lambda: self._decoded + pixels <= _DECODED_PIXELS)
             self._queued -= pixels
             self._decoded += pixels
+            self._reading += 1
         try:
             yield
         finally:
             with self._changed:
                 self._decoded -= pixels
+                self._reading -= 1
                 self._changed.notify_all()
+
+
+def _for_each(work: Callable[[int], None], indexes: Iterable[int], threads: int) -> None:
+    if threads < 2:
+        list(map(work, indexes))
+        return
+    with ThreadPoolExecutor(threads, "frame") as pool:
+        list(pool.map(work, indexes))
 
 
 @contextmanager
