@@ -92,10 +92,14 @@ Time = Annotated[datetime, BeforeValidator(_refuse_number), AfterValidator(_in_u
 RowId = Annotated[str, Field(pattern=r"^[0-9]{1,18}$")]
 
 
+# A command uses few of the models, and building them all would take a tenth of its time.
+_CONFIG = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
 class Request(BaseModel):
     """Building one from bad values raises `InvalidRequest`."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = _CONFIG | ConfigDict(extra="forbid")
 
     @model_validator(mode="wrap")
     @classmethod
@@ -125,6 +129,4 @@ class Paged(Limited):
 
 
 class Answer(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
+    model_config = _CONFIG | ConfigDict(json_schema_serialization_defaults_required=True)
