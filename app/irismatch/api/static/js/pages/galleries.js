@@ -2,11 +2,11 @@
 
 import * as api from "../api.js";
 import { ask, confirm } from "../dialogs.js";
-import { fill, h } from "../dom.js";
-import { load, reporter } from "../feedback.js";
+import { h } from "../dom.js";
 import * as format from "../format.js";
+import { listPage } from "../list-page.js";
 import * as session from "../session.js";
-import { button, field, heading, rowButton, select, table, textInput, userText } from "../widgets.js";
+import { field, select, textInput, userText } from "../widgets.js";
 
 const LIGHTS = { infrared: "Infrared", visible: "Visible", mixed: "Both" };
 const SPECTRA = [
@@ -14,61 +14,27 @@ const SPECTRA = [
   ["mixed", "Infrared and visible"],
 ];
 
-export function galleriesPage() {
-  const list = h("div");
-  const { report, act } = reporter(() => {
-    session.announce("galleries");
-    refresh();
+export const galleriesPage = () =>
+  listPage({
+    title: "Galleries",
+    summary: "Separate sets of subjects, each with the chances of error that it accepts.",
+    columns: ["Gallery", "Subjects", "Samples", "Stranger verified", "Stranger identified", "Light", ""],
+    items: api.galleries,
+    row,
+    createLabel: "New gallery",
+    create,
+    onchange: () => session.announce("galleries"),
   });
 
-  function refresh() {
-    const columns = [
-      "Gallery",
-      "Subjects",
-      "Samples",
-      "Stranger verified",
-      "Stranger identified",
-      "Light",
-      "",
-    ];
-    load(list, "Loading galleries…", async () =>
-      table(columns, (await api.galleries()).map(row), { class: "records" }),
-    );
-  }
-
-  const row = (gallery) => [
-    userText(gallery.name),
-    gallery.subjects.toLocaleString("en"),
-    gallery.samples.toLocaleString("en"),
-    format.odds(gallery.fmr),
-    format.odds(gallery.fpir),
-    LIGHTS[gallery.spectrum] ?? "Not yet known",
-    [
-      rowButton(
-        "Change",
-        gallery.name,
-        act(() => change(gallery.name)),
-      ),
-      rowButton(
-        "Erase",
-        gallery.name,
-        act(() => erase(gallery.name)),
-        "bad",
-      ),
-    ],
-  ];
-
-  const onshow = () => {
-    fill(report);
-    refresh();
-  };
-  return h(
-    "div",
-    { onshow },
-    heading("Galleries", "Separate sets of subjects, each with the chances of error that it accepts."),
-    h("section.card", h("div", button("New gallery", act(create), { class: "primary" })), report, list),
-  );
-}
+const row = ({ name, subjects, samples, fmr, fpir, spectrum }, action) => [
+  userText(name),
+  subjects.toLocaleString("en"),
+  samples.toLocaleString("en"),
+  format.odds(fmr),
+  format.odds(fpir),
+  LIGHTS[spectrum] ?? "Not yet known",
+  [action("Change", name, () => change(name)), action("Erase", name, () => erase(name), "bad")],
+];
 
 function create() {
   const rule = "Up to 64 letters, digits, dots, dashes and underscores, starting with a letter or a digit";

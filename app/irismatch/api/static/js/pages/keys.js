@@ -2,23 +2,10 @@
 
 import * as api from "../api.js";
 import { armed, ask, confirm, expiryField, expiryOf, openDialog } from "../dialogs.js";
-import { fill, h } from "../dom.js";
-import { load, reporter } from "../feedback.js";
+import { h } from "../dom.js";
 import * as format from "../format.js";
-import {
-  badge,
-  button,
-  checkbox,
-  empty,
-  field,
-  heading,
-  idField,
-  rowButton,
-  select,
-  table,
-  textInput,
-  userText,
-} from "../widgets.js";
+import { listPage } from "../list-page.js";
+import { badge, button, checkbox, empty, field, idField, select, textInput, userText } from "../widgets.js";
 
 const SCOPES = [
   ["match", "Identify, verify and compare, without scores."],
@@ -33,63 +20,36 @@ const OVERLAPS = [
   [0, "No longer: it has leaked"],
 ];
 
-export function keysPage() {
-  const list = h("div");
-  const { report, act } = reporter(refresh);
+export const keysPage = () =>
+  listPage({
+    title: "Keys",
+    summary: "Who may use this server. The admin key is a setting, and is not listed.",
+    columns: ["Name", "Scopes", "Galleries", "Last used", "Expires", ""],
+    items: api.keys,
+    row,
+    none: () => empty("No keys yet", "Give each device and each person a key of their own."),
+    createLabel: "New key",
+    create,
+  });
 
-  function refresh() {
-    load(list, "Loading keys…", async () => {
-      const keys = await api.keys();
-      const columns = ["Name", "Scopes", "Galleries", "Last used", "Expires", ""];
-      return keys.length
-        ? table(columns, keys.map(row), { class: "records" })
-        : empty("No keys yet", "Give each device and each person a key of their own.");
-    });
-  }
-
-  function row({ name, scopes, galleries, last_used_at, expires_at, previous_expires_at, revoked_at }) {
-    const overlapping = previous_expires_at && !format.isPast(previous_expires_at) && !revoked_at;
-    return [
-      [
-        userText(name),
-        revoked_at ? badge("bad", "Revoked") : format.isPast(expires_at) && badge("warn", "Expired"),
-        overlapping && h("small", `The old secret works until ${format.date(previous_expires_at)}`),
-      ],
-      scopes.join(", "),
-      userText(galleries.join(", ") || "All"),
-      last_used_at ? format.date(last_used_at) : "Never",
-      expires_at ? format.date(expires_at) : "Never",
-      !revoked_at && [
-        rowButton(
-          "Rotate",
-          name,
-          act(() => rotate(name)),
-        ),
-        rowButton(
-          "Set expiry",
-          `of ${name}`,
-          act(() => expire(name, expires_at)),
-        ),
-        rowButton(
-          "Revoke",
-          name,
-          act(() => revoke(name)),
-          "bad",
-        ),
-      ],
-    ];
-  }
-
-  const onshow = () => {
-    fill(report);
-    refresh();
-  };
-  return h(
-    "div",
-    { onshow },
-    heading("Keys", "Who may use this server. The admin key is a setting, and is not listed."),
-    h("section.card", h("div", button("New key", act(create), { class: "primary" })), report, list),
-  );
+function row({ name, scopes, galleries, last_used_at, expires_at, previous_expires_at, revoked_at }, action) {
+  const overlapping = previous_expires_at && !format.isPast(previous_expires_at) && !revoked_at;
+  return [
+    [
+      userText(name),
+      revoked_at ? badge("bad", "Revoked") : format.isPast(expires_at) && badge("warn", "Expired"),
+      overlapping && h("small", `The old secret works until ${format.date(previous_expires_at)}`),
+    ],
+    scopes.join(", "),
+    userText(galleries.join(", ") || "All"),
+    last_used_at ? format.date(last_used_at) : "Never",
+    expires_at ? format.date(expires_at) : "Never",
+    !revoked_at && [
+      action("Rotate", name, () => rotate(name)),
+      action("Set expiry", `of ${name}`, () => expire(name, expires_at)),
+      action("Revoke", name, () => revoke(name), "bad"),
+    ],
+  ];
 }
 
 async function create() {
