@@ -14,18 +14,17 @@ from pathlib import Path
 
 import cv2
 
-from benchmarks import interfaces, jobs, load, misses, ratios, registry, search, templates, transfer
+from benchmarks import breadth, interfaces, jobs, misses, ratios, registry, search, templates, transfer
 from benchmarks.bench import FULL, TOY, Bench
 
 PARTS = {
     "ratios": ratios.ratios,
+    "breadth": breadth.breadth,
     "template": templates.template,
     "formats": templates.formats,
     "batching": templates.batching,
     "interfaces": interfaces.interfaces,
     "galleries": interfaces.small_galleries,
-    "load": load.throughput,
-    "endurance": load.endurance,
     "million": search.million,
     "index": search.index_alone,
     "misses": misses.misses,
@@ -50,6 +49,7 @@ def main() -> None:
     add("--device", choices=["cpu", "cuda"], default="cpu")
     add("--open-iris", type=Path, metavar="PYTHON", help="the interpreter of a venv that has open-iris")
     add("--released", type=Path, metavar="PYTHON", help="the interpreter of a venv that has irismatch 0.1.0")
+    add("--rows", nargs="+", choices=ratios.ROWS, default=[], help="some of the rows of `ratios`")
     add("--size", action="append", default=[], metavar="NAME=NUMBER", help=f"changes one of {FULL}")
     add("--toy", action="store_true", help="tiny sizes, to see that it runs")
     options = parser.parse_args()
@@ -61,13 +61,22 @@ def main() -> None:
     except (TypeError, ValueError):
         parser.error(f"--size takes NAME=NUMBER, with a name from {FULL}")
 
+    cv2.setNumThreads(1)
     # The benchmarks must never reach a real installation's database or server.
     for name in [name for name in os.environ if name.startswith("IRISMATCH_")]:
         del os.environ[name]
     os.environ.update(IRISMATCH_MODEL=options.model, IRISMATCH_DEVICE=options.device)
 
     with tempfile.TemporaryDirectory(prefix="irismatch-benchmarks-") as folder:
-        bench = Bench(Path(folder), sizes, options.eyes, options.donors, options.open_iris, options.released)
+        bench = Bench(
+            Path(folder),
+            sizes,
+            options.eyes,
+            options.donors,
+            options.open_iris,
+            options.released,
+            options.rows,
+        )
         print(
             f"{bench.recognizer.pack.model} on {bench.recognizer.device}, {cv2.getNumberOfCPUs()} cores, "
             f"{platform.machine()}, Python {platform.python_version()}; probes: {options.eyes or 'generated'}"

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice, product
+from itertools import islice, product
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -15,7 +15,7 @@ from irismatch.datasets.extraction import extract_entries
 from irismatch.datasets.parallel import on_all_cores
 from irismatch.datasets.sources import Entry, read_source
 from irismatch.errors import NoIris, PoorQuality
-from irismatch.imaging import load
+from irismatch.imaging import raster
 from irismatch.recognition import Extraction, Recognizer, Template
 from irismatch.settings import Settings
 from irismatch.synthetic import generate_eye
@@ -54,6 +54,13 @@ FULL = Sizes(
 TOY = Sizes(gallery=30, million=300, deduplicated=30, images=12, repeats=2, requests=20, scanned=2, steps=1)
 
 
+class Pair(NamedTuple):
+    """Two images of one iris. The first's name serves as its subject's id."""
+
+    enrolled: Path
+    probe: Path
+
+
 @dataclass(frozen=True)
 class Bench:
     folder: Path
@@ -62,6 +69,8 @@ class Bench:
     given_donors: Path | None
     open_iris: Path | None
     released: Path | None
+    rows: Sequence[str]
+    """Those of `ratios` to run. Empty for all."""
 
     @cached_property
     def recognizer(self) -> Recognizer:
@@ -83,10 +92,24 @@ class Bench:
     @cached_property
     def photos(self) -> list[bytes]:
         """The files among `eyes` that are 640x480 and fit to enrol."""
-        return list(islice(self._photos(), self.sizes.repeats))
+        paths = (self.eyes[at].path for at in np.random.default_rng(0).permutation(len(self.eyes)))
+        return [path.read_bytes() for path in islice(filter(self._is_fit, paths), self.sizes.repeats)]
 
-    def repeated_photos(self, count: int) -> list[bytes]:
-        return list(islice(cycle(self.photos), count))
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Of files that are 640x480 and fit to enrol."""
+        count = max(self.sizes.repeats // 2, 3)
+        entries = self.eyes if self.given_eyes else self._generated("pairs", range(count), captures=2)
+        by_iris: dict[str, list[Path]] = {}
+        for entry in entries:
+            by_iris.setdefault(entry.iris, []).append(entry.path.absolute())
+        fit = (list(islice(filter(self._is_fit, paths), 2)) for paths in by_iris.values())
+        pairs = []
+        for first, second in islice((paths for paths in fit if len(paths) == 2), count):
+            named = self.folder / f"subject-{len(pairs)}{first.suffix}"
+            named.symlink_to(first)
+            pairs.append(Pair(named, second))
+        return pairs
 
     @cached_property
     def donors(self) -> Template:
@@ -112,14 +135,11 @@ class Bench:
             picks = np.random.default_rng(start).integers(len(self.donors), size=shape)
             yield np.concatenate([sector[pick] for sector, pick in zip(sectors, picks, strict=True)], axis=-1)
 
-    def _photos(self) -> Iterator[bytes]:
-        for position in np.random.default_rng(0).permutation(len(self.eyes)):
-            data = self.eyes[position].path.read_bytes()
-            capture = load(data)[0]
-            if capture.image.shape == (480, 640):
-                with suppress(NoIris, PoorQuality):
-                    self.recognizer.accept(capture, "enroll")
-                    yield data
+    def _is_fit(self, path: Path) -> bool:
+        if raster.read_size(data := path.read_bytes()) == (640, 480):
+            with suppress(NoIris, PoorQuality):
+                return bool(self.recognizer.accept(raster.decode(data), "enroll"))
+        return False
 
     def _generated(self, name: str, identities: range, captures: int) -> list[Entry]:
         def write(item: tuple[int, int]) -> None:

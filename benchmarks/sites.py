@@ -65,10 +65,14 @@ class Server:
     process: int
     ready_after: float
 
+    def resident(self, field: str = "VmRSS") -> int:
+        """The bytes of memory that it holds."""
+        return (
+            int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{self.process}/status").read_text())[0]) * 1024
+        )
+
     def memory(self) -> str:
-        status = Path(f"/proc/{self.process}/status").read_text()
-        now, peak = (int(re.findall(rf"{name}:\s*(\d+)", status)[0]) * 1024 for name in ("VmRSS", "VmHWM"))
-        return f"{now / 1e6:.0f} MB, peak {peak / 1e6:.0f} MB"
+        return f"{self.resident() / 1e6:.0f} MB, peak {self.resident('VmHWM') / 1e6:.0f} MB"
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Stopwatches, and how their readings are printed."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -12,6 +12,17 @@ T = TypeVar("T")
 
 def report(name: str, figure: str) -> None:
     print(f"  {name:58}{figure}", flush=True)
+
+
+def print_cells(cells: Sequence[str], heading: bool = False) -> None:
+    """A row of a table in Markdown."""
+    print(f"| {' | '.join(cells)} |" + (f"\n|{'---|' * len(cells)}" if heading else ""), flush=True)
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 1:
+        return f"{seconds:.{2 if seconds < 10 else 0}f} s"
+    return f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f} ms"
 
 
 def in_turns(works: Mapping[str, Callable[[T], object]], items: Iterable[T]) -> dict[str, float]:

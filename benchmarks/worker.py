@@ -1,16 +1,20 @@
 """Work inside an installation, which is this one or release 0.1.0. `installations` runs it as a script."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
+from irismatch.errors import NoIris, PoorQuality
 from irismatch.gallery import search
 from irismatch.gallery.service import Service
 from irismatch.imaging import decode
+from irismatch.recognition import Recognizer
 
 _BLOCK = 10_000
 _RELEASED = hasattr(Service, "load_templates")
@@ -30,6 +34,14 @@ def fill(service: Any, count: int, seed: int = 0) -> None:
         store(names, random.integers(-40, 41, (len(names), *shape), dtype=np.int8))
 
 
+def print_fit(paths: Sequence[str]) -> None:
+    recognizer = Recognizer()
+    for path in paths:
+        with suppress(NoIris, PoorQuality):
+            recognizer.accept(decode(Path(path).read_bytes())[0], "enroll")
+            print(path)
+
+
 def template(service: Service, path: str) -> Callable[[], object]:
     return partial(service.store.active().recognizer.extract, decode(Path(path).read_bytes())[0])
 
@@ -43,7 +55,11 @@ def upright_search(service: Service, path: str) -> Callable[[], object]:
 
 
 def main(task: str, *arguments: str) -> None:
-    """`fill COUNT`, or a task and its images. For each image's position that comes in, it does that task."""
+    """`fill COUNT`, `fit IMAGE...`, or a task and its images, to do for each position that comes in."""
+    cv2.setNumThreads(1)
+    if task == "fit":
+        print_fit(arguments)
+        return
     with Service.open() as service:
         if task == "fill":
             fill(service, int(arguments[0]))
