@@ -8,7 +8,7 @@ import numpy as np
 from irismatch.imaging import GreyImage
 from irismatch.recognition.boundaries import Boundaries, Floats, directions
 from irismatch.recognition.pipeline import Encoding
-from irismatch.recognition.sampling import median, sample_between, shrink, wrap
+from irismatch.recognition.sampling import arcsinh, median, sample_between, shrink, wrap
 
 
 @cache
@@ -35,4 +35,4 @@ def encoder_input(strip: Floats, settings: Encoding) -> Floats:
     core = np.s_[rows // 8 : rows * 5 // 8 : 2, skipped:-skipped:4]
     level, typical = median(light[core]), median(contrast[core]) + settings.least_contrast
     texture = np.clip(detail / (contrast + typical), -3, 3)
-    return np.stack([1.5 * texture, np.arcsinh((light - level) / (4 * typical))])
+    return np.stack([1.5 * texture, arcsinh((light - level) / (4 * typical))])

@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from irismatch.recognition.boundaries import Floats
 from irismatch.recognition.templates import Array, Template, features_of, mirror
@@ -28,6 +29,14 @@ class Pose(NamedTuple):
     rotation: float
     """Degrees clockwise, from -180 to 180."""
     mirrored: bool
+
+    @classmethod
+    def numbered(cls, number: int, angles: int) -> Self:
+        """From `compare_posed`, for templates with this many angles."""
+        roll, mirrored = divmod(int(number), 2)
+        # Seen in a mirror, a turn runs the other way.
+        degrees = 360 * roll / angles * (-1 if mirrored else 1)
+        return cls(180 - (180 - degrees) % 360, bool(mirrored))
 
 
 class Spectra(NamedTuple):
@@ -92,7 +101,7 @@ def compare_templates(probes: Template, references: Template) -> Floats:
     height = min(len(probes), _PROBES_AT_ONCE)
     # A few probes are soonest done with blocks that stay in the processor's cache.
     width = _REFERENCES_FOR_A_PROBE * min(height, 4)
-    blocks = [(row, _prepared(probes[row : row + height])) for row in range(0, len(probes), height)]
+    blocks = [(row, prepare(probes[row : row + height])) for row in range(0, len(probes), height)]
     for column in range(0, len(references), width):
         theirs = Spectra.of(features_of(references[column : column + width]))
         for row, ours in blocks:
@@ -100,13 +109,16 @@ def compare_templates(probes: Template, references: Template) -> Floats:
     return scores
 
 
+def compare_posed(probes: Spectra, references: Template) -> tuple[Floats, NDArray[np.intp]]:
+    """For a few probes from `prepare`: scores [probes, references], and the number of each one's pose."""
+    scores = _pose_scores(probes, Spectra.of(features_of(references)))
+    by_pose = scores.transpose(1, 3, 0, 2).reshape(scores.shape[1], len(references), -1)
+    return by_pose.max(axis=2), by_pose.argmax(axis=2)
+
+
 def best_pose(probe: Template, reference: Template) -> Pose:
     """The pose at which one probe scores highest against one reference."""
-    scores = _pose_scores(_prepared(probe[None]), Spectra.of(features_of(reference[None])))[:, 0, :, 0]
-    roll, mirrored = np.unravel_index(scores.argmax(), scores.shape)
-    # Seen in a mirror, a turn runs the other way.
-    degrees = 360 * int(roll) / len(scores) * (-1 if mirrored else 1)
-    return Pose(180 - (180 - degrees) % 360, bool(mirrored))
+    return Pose.numbered(compare_posed(prepare(probe[None]), reference[None])[1].item(), probe.shape[-1])
 
 
 def self_score(template: Template) -> float:
@@ -115,7 +127,7 @@ def self_score(template: Template) -> float:
     return float(roll_scores(spectra, spectra)[0, 0, 0])
 
 
-def _prepared(probes: Template) -> Spectra:
+def prepare(probes: Template) -> Spectra:
     views = both_ways(probes)
     return Spectra.of(features_of(views.reshape(-1, *views.shape[2:])))
 
