@@ -11,7 +11,8 @@ from irismatch.admin.jobs import Admin
 from irismatch.errors import DuplicateIris, InvalidRequest, NoIris, PoorQuality, UnreadableImage
 from irismatch.gallery import search
 from irismatch.imaging import Capture
-from irismatch.recognition.bursts import combine_frames, find_bursts
+from irismatch.recognition import Pose, best_pose, compare_templates
+from irismatch.recognition.bursts import Burst, combine_frames, find_bursts
 from irismatch.schemas import GalleryRequest, InspectRequest, VerifyRequest
 from sites import add_crowd, enroll, identify, verify
 
@@ -162,6 +163,19 @@ def test_frames_in_any_pose_are_combined_in_that_of_the_first(recognizer, eyes):
     turned = np.stack([np.roll(probe[0], 37, axis=-1), np.roll(probe[1], -37, axis=-1)])
     combined = combine_frames(np.stack([probe, turned, turned[::-1]]))
     assert np.abs(combined.astype(int) - probe).max() <= 2
+
+
+def test_a_burst_remembers_the_scores_and_poses_that_a_plain_comparison_gives(recognizer, eyes):
+    probes = np.stack([recognizer.extract(Capture(eyes.image(1, capture))).probe for capture in range(4)])
+    references = np.random.default_rng(0).integers(-40, 41, (40, *probes.shape[2:]), dtype=np.int8)
+    references[35] = np.roll(probes[2, 1], 37, axis=-1)
+    burst = Burst([3, 2, 0], probes)
+    burst.scores(references[::3])
+    expected = compare_templates(burst.tries, references).max(axis=0)
+    np.testing.assert_allclose(burst.scores(references), expected, atol=1e-5)
+    likeness = burst.likenesses(references)[35]
+    assert likeness.frame == 2
+    assert Pose.numbered(likeness.pose, probes.shape[-1]) == best_pose(probes[2], references[35])
 
 
 def test_frames_too_poor_to_match_anything_are_no_third_iris(recognizer, eyes):

@@ -76,8 +76,8 @@ class Matcher:
         threshold = self._choose(at(None), at(request.fpir), request.threshold)
         alone = request.threshold or at(request.fpir, eyes=1).value
         count = max(request.top_k, _FEWEST_SCORED)
-        found = {hit.subject for burst in probes.bursts for hit in self._search(burst, count, alone)}
-        ranked = self._score_subjects(probes, found)
+        found = [each for burst in probes.bursts for each in self._search(burst, count, alone)]
+        ranked = self._score_subjects(probes, self._whole_subjects(found))
 
         matching = [each for each in ranked if each.score >= threshold.value]
         suspected = [each for each in ranked if each.score >= threshold.value or each.by_one_eye >= alone]
@@ -153,26 +153,38 @@ class Matcher:
         self._event.subject = stored[0].subject
         return stored, "held" if waiting else stored[0].barred
 
-    def _search(self, burst: Burst, count: int, threshold: float) -> list[search.Hit]:
-        """Most eyes come upright, so the index is asked for other poses only if that names nobody."""
-        hits: list[search.Hit] = []
+    def _search(self, burst: Burst, count: int, threshold: float) -> list[StoredTemplate]:
+        """Samples of the subjects that it resembles most.
+
+        Most eyes come upright, so the index is asked for other poses only if that names nobody.
+        """
+        found: list[StoredTemplate] = []
         stages: list[Poses] = ["upright", "other"] if is_indexed(self._active, self._gallery) else ["upright"]
         for poses in stages:
             stored = search.shortlist(
                 self._database, self._active, self._gallery, burst.tries[:1], count, [poses]
             )
-            if stored:
-                hits += search.rank(compare_bursts([burst], stack(stored))[0], stored, count)
+            hits = search.rank(burst.scores(stack(stored)), stored, count) if stored else []
+            best = {hit.subject for hit in hits}
+            found += [each for each in stored if each.subject in best]
             if any(hit.score >= threshold for hit in hits):
                 break
-        return hits
+        return found
 
-    def _score_subjects(self, probes: Probes, found: set[int]) -> list[_ScoredSubject]:
-        """With all of each subject's samples, exactly as verification scores them. Best first."""
+    def _whole_subjects(self, found: Sequence[StoredTemplate]) -> list[list[StoredTemplate]]:
+        """Every sample of these samples' subjects."""
+        seen: dict[int, list[StoredTemplate]] = {}
+        for each in {each.sample: each for each in found}.values():
+            seen.setdefault(each.subject, []).append(each)
         with self._database.read() as connection:
             # A known second record counts in any pose, wherever the search stopped.
-            wanted = found | duplicates.partners(connection, found)
-        subjects = search.load_subjects(self._database, self._active, self._gallery, sorted(wanted))
+            partners = duplicates.partners(connection, seen)
+        if self._gallery.most_samples == 1 and not partners:
+            return list(seen.values())
+        return search.load_subjects(self._database, self._active, self._gallery, sorted({*seen, *partners}))
+
+    def _score_subjects(self, probes: Probes, subjects: list[list[StoredTemplate]]) -> list[_ScoredSubject]:
+        """Exactly as verification scores them. Best first."""
         if not subjects:
             return []
         scores = compare_bursts(probes.bursts, stack([each for held in subjects for each in held]))

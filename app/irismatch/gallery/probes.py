@@ -10,8 +10,8 @@ from irismatch.gallery.eyes import SeenEye, usable_eyes
 from irismatch.gallery.image_reader import ImageReader
 from irismatch.gallery.inspection import data_url, describe_eye
 from irismatch.imaging import Capture
-from irismatch.recognition import Pose, Recognizer, Template, best_pose, compare_templates, pictures, portable
-from irismatch.recognition.bursts import Burst, find_bursts
+from irismatch.recognition import Pose, Recognizer, Template, pictures, portable
+from irismatch.recognition.bursts import Burst, Likeness, find_bursts
 from irismatch.schemas import Explanation, Inspection, Spectrum
 
 
@@ -42,16 +42,16 @@ class Probes:
         """Of the iris that has the most."""
         return max(len(burst.frames) for burst in self.bursts)
 
-    def closest(self, references: Template) -> tuple[FrameEye, int]:
-        """The most alike pair: an eye, and a reference's position."""
-        if len(self.eyes) == len(references) == 1:
-            return self.eyes[0], 0
-        row, column = divmod(int(compare_templates(_stack(self.eyes), references).argmax()), len(references))
-        return self.eyes[row], column
+    def closest(self, references: Template) -> tuple[Likeness, int]:
+        """The eye that is most like any reference, and that reference's position."""
+        return max(
+            (likeness, at)
+            for burst in self.bursts
+            for at, likeness in enumerate(burst.likenesses(references))
+        )
 
     def pose(self, references: Template) -> Pose:
-        eye, position = self.closest(references)
-        return best_pose(eye.seen.found.probe, references[position])
+        return Pose.numbered(self.closest(references)[0].pose, references.shape[-1])
 
     def require_conclusive(self) -> None:
         """For a miss. One frame that is left of several is too little to turn someone away on."""
@@ -72,8 +72,8 @@ class Reference:
         return len(self.templates) if self.eyes else portable.TRIES
 
     def explain(self, probes: Probes) -> Explanation:
-        eye, position = probes.closest(self.templates)
-        reference = self.eyes[position]
+        likeness, position = probes.closest(self.templates)
+        eye, reference = probes.eyes[likeness.frame], self.eyes[position]
         agreement = data_url(pictures.agreement_picture(eye.seen.found, reference.seen.found))
         return Explanation.model_validate(
             {"probe": eye.inspection, "reference": reference.inspection, "agreement": agreement}
