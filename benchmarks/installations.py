@@ -80,10 +80,10 @@ class Installation:
             yield Work(do, worker.pid)
 
     @contextmanager
-    def serving(self) -> Iterator["Api"]:
+    def serving(self, *options: str) -> Iterator["Api"]:
         key = {"Authorization": f"Bearer {self.environment['IRISMATCH_API_KEY']}"}
         with (
-            serve(program=self._program, **self.environment) as server,
+            serve(*options, program=self._program, **self.environment) as server,
             httpx.Client(base_url=server.url, headers=key, timeout=120) as http,
         ):
             # The first request builds what later ones find ready.

@@ -73,13 +73,19 @@ def requests(trial: Trial) -> Iterator[Row]:
         with _serving(sites) as apis:
             yield trial.enroll(apis, f"`/enroll` at {size:,}")
             yield trial.identify(apis, f"`/identify` at {size:,}, one at a time").faster(1.5)
-            probes = list(islice(cycle(trial.probes), 2 * trial.bench.sizes.repeats))
-            times = time_in_turns([api.work(_press) for api in apis], [probes] * _ROUNDS, len(probes))
-            yield Row(f"The same with {_CLIENTS} clients, for each request", *times).faster(1.6)
+            with sites[-1].serving("--workers", "2") as two_workers:
+                yield from _under_load(trial, [*apis, two_workers])
             yield _burst(trial.bench, apis[-1])
         verify = _commands(sites, lambda _: ["verify", first.probe, "--subject", first.enrolled.stem])
         time_in_turns(verify, [None])
         yield Row("A local `irismatch verify`", *time_in_turns(verify, range(_ROUNDS))).faster(1.7)
+
+
+def _under_load(trial: Trial, apis: Sequence[Api]) -> Iterator[Row]:
+    probes = list(islice(cycle(trial.probes), 2 * trial.bench.sizes.repeats))
+    theirs, ours, shared = time_in_turns([api.work(_press) for api in apis], [probes] * _ROUNDS, len(probes))
+    yield Row(f"The same with {_CLIENTS} clients, for each request", theirs, ours).faster(1.6)
+    yield Row("And with `--workers 2`", theirs, shared, "0.1.0, one worker", whole_processor_time=False)
 
 
 def _burst(bench: Bench, api: Api) -> Row:

@@ -76,11 +76,13 @@ class Server:
 
 
 @contextmanager
-def serve(empty: bool = False, program: Sequence[str] = IRISMATCH, **environment: str) -> Iterator[Server]:
+def serve(
+    *options: str, empty: bool = False, program: Sequence[str] = IRISMATCH, **environment: str
+) -> Iterator[Server]:
     """`irismatch serve` on the current site, or the `empty` baseline."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    url, program = f"http://127.0.0.1:{port}", _EMPTY_APP if empty else [*program, "serve"]
+    url, program = f"http://127.0.0.1:{port}", _EMPTY_APP if empty else [*program, "serve", *options]
     with tempfile.TemporaryFile() as log, httpx.Client() as http:
         started = time.perf_counter()
         process = subprocess.Popen(
