@@ -36,7 +36,7 @@ def test_a_roll_within_the_limit_costs_nothing(seed, roll):
 @pytest.mark.parametrize("visible", [0, 0.25, 0.5, 1])
 def test_a_perfect_mate_scores_about_the_root_of_the_visible_share(visible):
     expected = visible / np.sqrt(visible + OVERLAP_FLOOR**2)
-    assert self_score(templates(0, 1, visible)[0]) == pytest.approx(expected, abs=0.06)
+    assert 0.9 * expected - 0.02 <= self_score(templates(0, 1, visible)[0]) <= expected
 
 
 def test_strangers_score_no_higher_for_showing_little_iris():
@@ -77,6 +77,14 @@ def test_a_slow_wave_that_stored_templates_share_does_not_lift_strangers(harmoni
     wave = 0.3 * np.cos(harmonic * np.arange(128) * np.pi / 64 + 0.5)
     first, second = (quantise(0.4 * features_of(templates(seed, 10)) + wave) for seed in (8, 9))
     assert compare_templates(first, second).max() < 0.09
+
+
+def test_a_turn_of_half_a_cell_costs_next_to_nothing():
+    noise = np.random.default_rng(0).normal(size=(1, 4, 8, 256))
+    fine = np.fft.irfft(np.fft.rfft(noise) * (np.arange(129) < 50))
+    one, turned = (quantise(fine[..., start::2] / np.abs(fine).max()) for start in (1, 0))
+    assert compare_templates(turned, one)[0, 0] > 0.98 * self_score(one[0])
+    assert best_pose(turned[0], one[0]) == (pytest.approx(360 / 256), False)
 
 
 def test_nothing_is_compared_with_nothing():

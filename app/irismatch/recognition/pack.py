@@ -66,7 +66,7 @@ class Pack:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             for name, part in sorted(parts.items()):
-                archive.writestr(zipfile.ZipInfo(name), part, zipfile.ZIP_DEFLATED)
+                archive.writestr(zipfile.ZipInfo(name), part)
         return cls(buffer.getvalue())
 
     @classmethod

@@ -22,6 +22,7 @@ from irismatch.recognition.refinement import Segmentation
 from irismatch.recognition.runtime import Device, load_networks
 from irismatch.recognition.sampling import crop_around
 from irismatch.recognition.segmentation import LearnedSegmenter, Segmenter
+from irismatch.recognition.stripes import without_stripes
 from irismatch.recognition.templates import Template
 
 _OTHER_SPECTRUM = Reason(
@@ -88,7 +89,8 @@ class Recognizer:
 
     def _extract(self, capture: Capture, found: Segmentation, side: Eye | None) -> Extraction:
         crop, into_crop = crop_around(capture.image, found.boundaries.iris)
-        strip = unwrap(crop, found.boundaries.transformed(into_crop), self.pack.pipeline.encoding.strip_shape)
+        boundaries = found.boundaries.transformed(into_crop)
+        strip = unwrap(without_stripes(crop), boundaries, self.pack.pipeline.encoding.strip_shape)
         probe, expected_score = self.encoder.encode(strip)
         limits = self.pack.manifest.quality_limits
         quality = Quality(

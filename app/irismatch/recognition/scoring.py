@@ -10,14 +10,20 @@ from numpy.typing import NDArray
 from irismatch.recognition.boundaries import Floats
 from irismatch.recognition.templates import Array, Template, features_of, mirror
 
+STEPS_IN_A_CELL = 2
+"""Half a cell out of step, mates lose a tenth of their score."""
 MAX_ROLL = 10
-"""Up to here a capture counts as upright. In steps of 1/128 of a turn, so 28 degrees each way."""
-POSE_CHARGE = 0.03
-"""What any other pose costs. There are eleven times as many of them, and this makes each hundreds of
+"""Up to here a capture counts as upright. In cells, which are 1/128 of a turn, so 28 degrees each way."""
+UPRIGHT = list(range(-MAX_ROLL * STEPS_IN_A_CELL, MAX_ROLL * STEPS_IN_A_CELL + 1))
+"""Those rolls, in the steps of `roll_scores`."""
+POSE_CHARGE = 0.02
+"""What any other pose costs. There are eleven times as many of them, and this makes each about a hundred
 times harder for a stranger, so that together they hardly move the false-match rate."""
 OVERLAP_FLOOR = 0.15
 """Keeps two faint templates from scoring as if they were clear."""
 
+_STEP_DISCOUNT = 0.97
+"""Takes back what strangers gain from the steps between cells, so that a format-1 calibration holds."""
 _SHARED_HARMONICS = 2
 _USUAL_SMOOTHNESS, _SMOOTHNESS_COST = 0.45, 1.4
 _PROBES_AT_ONCE, _REFERENCES_FOR_A_PROBE = 16, 32
@@ -35,7 +41,7 @@ class Pose(NamedTuple):
         """From `compare_posed`, for templates with this many angles."""
         roll, mirrored = divmod(int(number), 2)
         # Seen in a mirror, a turn runs the other way.
-        degrees = 360 * roll / angles * (-1 if mirrored else 1)
+        degrees = 360 * roll / (STEPS_IN_A_CELL * angles) * (-1 if mirrored else 1)
         return cls(180 - (180 - degrees) % 360, bool(mirrored))
 
 
@@ -72,19 +78,20 @@ def without_low_harmonics(features: Array, xp: ModuleType = np) -> Array:
 
 
 def roll_scores(probes: Spectra, references: Spectra, xp: ModuleType = np) -> Array:
-    """Scores [rolls, probes, references], for a probe that is turned clockwise by 0, 1, 2... cells.
+    """Scores [rolls, probes, references], for a probe that is turned clockwise by 0, 1, 2... steps.
 
     Where cells are either trusted or not, this is the cosine over the cells that both trust, times the
     square root of their share. As in Daugman's rescaling, strangers' scores then spread equally widely
     however little two captures share. Two blurred irises hold fewer independent cells, and would agree more
     often by chance, so their score is discounted.
     """
+    rolls, rings = 2 * (len(probes.energy) - 1) * STEPS_IN_A_CELL, probes.energy.shape[-1]
     agreement, overlap = (
-        xp.fft.irfft((ours.conj() @ theirs.mT).conj(), None, 0) / probes.energy.shape[-1]
+        xp.fft.irfft((ours.conj() @ theirs.mT).conj() * (STEPS_IN_A_CELL / rings), rolls, 0)
         for ours, theirs in ((probes.features, references.features), (probes.energy, references.energy))
     )
     smoothness = (probes.smoothness[:, None] * references.smoothness) ** 0.5
-    discount = (1 + _SMOOTHNESS_COST * (smoothness - _USUAL_SMOOTHNESS).clip(min=0)) ** -2
+    discount = _STEP_DISCOUNT * (1 + _SMOOTHNESS_COST * (smoothness - _USUAL_SMOOTHNESS).clip(min=0)) ** -2
     return agreement * discount / xp.sqrt(overlap + OVERLAP_FLOOR**2)
 
 
@@ -136,7 +143,7 @@ def _pose_scores(probes: Spectra, references: Spectra) -> Floats:
     """[rolls, probes, as captured or mirrored, references]"""
     rolled = roll_scores(probes, references)
     scores: Floats = rolled.reshape(len(rolled), -1, 2, rolled.shape[2])
-    scores[MAX_ROLL + 1 : -MAX_ROLL, :, 0] -= POSE_CHARGE
+    scores[UPRIGHT[-1] + 1 : UPRIGHT[0], :, 0] -= POSE_CHARGE
     scores[:, :, 1] -= POSE_CHARGE
     return scores
 
