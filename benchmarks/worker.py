@@ -16,7 +16,7 @@ from irismatch.gallery.service import Service
 from irismatch.imaging import decode
 from irismatch.recognition import Recognizer
 
-_BLOCK = 10_000
+_BLOCK = 1000
 _RELEASED = hasattr(Service, "load_templates")
 
 

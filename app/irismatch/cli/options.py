@@ -34,22 +34,30 @@ InGallery = Annotated[str, typer.Option("--gallery", help=GALLERY.description)]
 Model = Annotated[str, typer.Option(metavar="PACK", help="A pack's path, or a bundled pack's name.")]
 
 
-def connect(url: str | None, gallery: str = GALLERY.default, create: bool = False) -> "Client":
-    # The libraries make many objects as they load, and hardly any garbage.
+@contextmanager
+def _loading() -> Iterator[None]:
+    """The libraries make many objects as they load, and hardly any garbage, so none is looked for."""
     gc.disable()
     try:
-        from irismatch.client import Client
-
-        return Client(url, gallery=gallery, create=create)
+        yield
     finally:
+        gc.freeze()
         gc.enable()
+
+
+@_loading()
+def connect(url: str | None, gallery: str = GALLERY.default, create: bool = False) -> "Client":
+    from irismatch.client import Client
+
+    return Client(url, gallery=gallery, create=create)
 
 
 @contextmanager
 def connect_to_look(url: str | None, gallery: str = GALLERY.default) -> Iterator["Client"]:
     """For a question about images alone. If there is no database, a throwaway one answers it."""
-    from irismatch.client import Client
-    from irismatch.settings import Settings
+    with _loading():
+        from irismatch.client import Client
+        from irismatch.settings import Settings
 
     with ExitStack() as stack:
         try:
@@ -64,6 +72,7 @@ def connect_to_look(url: str | None, gallery: str = GALLERY.default) -> Iterator
         yield stack.enter_context(client)
 
 
+@_loading()
 def open_service(create: bool = False) -> "Service":
     """Only a command that adds something may `create` a database. For any other, the folder was mistyped."""
     from irismatch.gallery.service import Service
