@@ -72,4 +72,4 @@ def _wave_in(detail: Floats, cycles: tuple[int, int]) -> Floats:
 @lru_cache(maxsize=4)
 def _fast_enough(rows: int, columns: int) -> Floats:
     cycles = np.hypot(np.fft.fftfreq(rows, 1 / rows)[:, None], np.fft.rfftfreq(columns, 1 / columns))
-    return (cycles >= _FEWEST_CYCLES).astype(np.float32)
+    return np.asarray(cycles >= _FEWEST_CYCLES, np.float32)
