@@ -28,6 +28,13 @@ def resize(image: GreyImage, scale: float) -> tuple[GreyImage, Floats]:
     return cast(GreyImage, cv2.resize(image, size)), affine
 
 
+def halvable(image: GreyImage, scale: float) -> GreyImage:
+    """Trimmed by less than a pixel at that scale, so that each halving in `resize` is exact."""
+    block = 2 ** int(-math.log2(scale))
+    height, width = (side - side % block or side for side in image.shape)
+    return image[:height, :width]
+
+
 def crop_around(image: GreyImage, iris: Ellipse) -> tuple[GreyImage, Floats]:
     """The surroundings of the iris, shrunk only if it is very large, and the affine map into them."""
     reach = CROP_MARGIN * iris.r
@@ -38,10 +45,7 @@ def crop_around(image: GreyImage, iris: Ellipse) -> tuple[GreyImage, Floats]:
     around = image[top : bottom + 1, left : right + 1]
     if iris.r <= LARGEST_RADIUS:
         return around.copy(), np.array([[1.0, 0, -left], [0, 1, -top]])
-    # Trimmed by less than a pixel of the crop, so that each halving in `resize` is exact.
-    block = 2 ** int(math.log2(iris.r / LARGEST_RADIUS))
-    height, width = (side - side % block or side for side in around.shape)
-    crop, affine = resize(around[:height, :width], LARGEST_RADIUS / iris.r)
+    crop, affine = resize(halvable(around, LARGEST_RADIUS / iris.r), LARGEST_RADIUS / iris.r)
     affine[:, 2] -= affine[:, :2] @ (left, top)
     return crop, affine
 

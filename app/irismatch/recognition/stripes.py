@@ -11,7 +11,7 @@ import numpy as np
 
 from irismatch.imaging import GreyImage
 from irismatch.recognition.boundaries import Floats
-from irismatch.recognition.sampling import median, resize
+from irismatch.recognition.sampling import halvable, median, resize
 
 _STRIPED, _CLEARED = 0.15, 0.08
 """A wave's strength against the detail around it. Lashes and lids reached 0.13 in real captures."""
@@ -24,7 +24,8 @@ _BLACK_LEVEL = 8
 
 def without_stripes(crop: GreyImage) -> GreyImage:
     """The crop itself, unless it has stripes."""
-    small = cv2.resize(resize(crop, min(_GLANCE[0] / min(crop.shape), 1))[0], _GLANCE)
+    scale = min(_GLANCE[0] / min(crop.shape), 1)
+    small = cv2.resize(resize(halvable(crop, scale), scale)[0], _GLANCE)
     if _strongest_wave(_detail(_light(small)))[0] < _STRIPED:
         return crop
     light = _light(crop)
