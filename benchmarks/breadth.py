@@ -19,7 +19,7 @@ from benchmarks.timing import duration, print_cells
 from irismatch.client import Client
 from irismatch.synthetic import generate_eye, generate_photo
 
-_MOST_REPEATS = 5
+_MOST_REPEATS = 3
 
 
 class Feature(NamedTuple):
@@ -32,24 +32,38 @@ class Feature(NamedTuple):
 
 
 def breadth(bench: Bench) -> None:
-    files, sizes = _files(bench.folder), bench.sizes
-    features = [*_recognition(files), *_records(files)]
-    repeats, columns = min(sizes.repeats, _MOST_REPEATS), {}
-    for size, milvus in ((sizes.gallery // 10, False), (10 * sizes.gallery, False), (sizes.gallery, True)):
-        where = f"{size:,}{' in Milvus Lite' if milvus else ''}"
-        with site(bench) as folder, patch.dict(os.environ):
+    files, small, repeats = (
+        _files(bench.folder),
+        bench.sizes.gallery // 10,
+        min(bench.sizes.repeats, _MOST_REPEATS),
+    )
+    for size, milvus in ((small, False), (100 * small, False), (small, True)):
+        with site(bench) as folder:
             fill_with_noise(size)
-            # Milvus Lite's file stays with the first process that opens it, so each has its own.
-            os.environ["IRISMATCH_INDEX_URL"] = str(folder / "python.db") if milvus else ""
-            with Client() as client:
-                _enroll(client, files)
-                columns[f"Python, {where}"] = [_through(client, each, repeats) for each in features]
-            index = str(folder / "server.db") if milvus else ""
-            with serve(IRISMATCH_INDEX_URL=index) as server, Client(server.url) as client:
-                columns[f"HTTP, {where}"] = [_through(client, each, repeats) for each in features]
-            if not milvus:
-                columns[f"Command, {where}"] = list(map(_as_command, features))
-    print_cells(["Feature", *columns], heading=True)
+            _table(
+                f"Among {size:,}{', in Milvus Lite' if milvus else ''}",
+                files,
+                repeats,
+                folder if milvus else None,
+            )
+
+
+def _table(title: str, files: dict[str, Path], repeats: int, milvus_folder: Path | None) -> None:
+    def index(name: str) -> dict[str, str]:
+        # Milvus Lite's file stays with the first process that opens it, and filling it can be slow.
+        lite = {"IRISMATCH_INDEX_URL": f"{milvus_folder}/{name}.db", "IRISMATCH_DATABASE_TIMEOUT": "60"}
+        return lite if milvus_folder else {}
+
+    features, columns = [*_recognition(files), *_records(files)], {}
+    with patch.dict(os.environ, index("python")), Client() as client:
+        _enroll(client, files)
+        columns["Python"] = [_through(client, each, repeats) for each in features]
+    with serve(**index("server")) as server, Client(server.url) as client:
+        columns["HTTP"] = [_through(client, each, repeats) for each in features]
+    if not milvus_folder:
+        columns["Command"] = list(map(_as_command, features))
+    print()
+    print_cells([title, *columns], heading=True)
     for feature, *seconds in zip(features, *columns.values(), strict=True):
         print_cells([feature.name, *map(duration, seconds)])
 
