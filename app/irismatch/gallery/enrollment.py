@@ -29,7 +29,7 @@ from irismatch.gallery.spectra import other_spectrum
 from irismatch.gallery.store import Store
 from irismatch.imaging import Capture, encode_png
 from irismatch.index.state import ActiveState
-from irismatch.schemas import Enrollment, EnrollRequest
+from irismatch.schemas import Enrollment, EnrollRequest, Sample
 from irismatch.storage.galleries import GalleryRow, find_gallery
 from irismatch.storage.samples import (
     BY_ID,
@@ -186,29 +186,38 @@ class Enroller:
         subject = found.id if found else add_subjects(connection, active, gallery, [request.subject_id])[0]
         if erasing and rows:
             remove_samples(connection, gallery, samples.c.subject == subject)
-        if fresh:
-            assigned = [
-                AssignedSample(sent[at].sample, subject, request.subject_id, iris.number or 0)
-                for at, iris in sorted(fresh.items())
-            ]
-            add_samples(connection, active, gallery, assigned, held)
-        for iris in irises:
-            if iris.eye:
-                label_iris(connection, subject, iris.number or 0, iris.eye, iris.provisional)
+        assigned = [
+            AssignedSample(
+                replace(sent[at].sample, eye=iris.eye, provisional=iris.provisional),
+                subject,
+                request.subject_id,
+                iris.number or 0,
+            )
+            for at, iris in sorted(fresh.items())
+        ]
+        described = add_samples(connection, active, gallery, assigned, held) if assigned else []
+        if rows and not erasing:
+            described = self._relabel(connection, subject, irises, sent)
         duplicates.add_pairs(
             connection, gallery, [(subject, hit.subject, hit.score) for hit in twins], "enrollment"
         )
 
         self._event.subject = subject
+        return subject, Enrollment(
+            subject_id=request.subject_id, samples=described, added=len(fresh), model=active.pack.model
+        )
+
+    def _relabel(
+        self, connection: Connection, subject: int, irises: Sequence[Iris], sent: Sequence[_SentEye]
+    ) -> list[Sample]:
+        """Give the subject's earlier samples their iris's side. Returns each sent eye's sample."""
+        for iris in irises:
+            if iris.eye:
+                label_iris(connection, subject, iris.number or 0, iris.eye, iris.provisional)
         newest = {
             row["digest"]: row for row in connection.execute(_SAMPLES_OF, {"subject": subject}).mappings()
         }
-        return subject, Enrollment(
-            subject_id=request.subject_id,
-            samples=[describe(newest[eye.sample.digest]) for eye in sent],
-            added=len(fresh),
-            model=active.pack.model,
-        )
+        return [describe(newest[eye.sample.digest]) for eye in sent]
 
     def _require_one_spectrum(self, gallery: GalleryRow, sent: Sequence[_SentEye]) -> None:
         """The gallery may have got its first sample since the images were read, or get it now."""

@@ -4,15 +4,18 @@ import operator
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from fasteners import ReaderWriterLock
 
 from irismatch.index.interface import Changes
-from irismatch.index.segments import Segment
 from irismatch.recognition import Sketcher
 from irismatch.recognition.boundaries import Floats
 from irismatch.storage.faiss_threads import on_one_core
+
+if TYPE_CHECKING:
+    from irismatch.index.segments import Segment
 
 _SEGMENT = 2**18
 """FAISS copies its codes when they outgrow their buffer. In segments, that takes little memory and time."""
@@ -75,6 +78,8 @@ class _GalleryIndex:
         self._lock = ReaderWriterLock()
 
     def apply(self, changes: Changes) -> None:
+        from irismatch.index.segments import Segment  # FAISS is slow to import, and verifying needs none.
+
         with on_one_core(), self._lock.write_lock():
             start = 0
             while start < len(changes.added):

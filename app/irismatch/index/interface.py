@@ -50,7 +50,7 @@ class Index(Protocol):
     def search(self, gallery: int, queries: NDArray[np.float32], count: int) -> list[dict[int, float]]:
         """The `count` nearest samples to each query with their inner products, nearest first.
 
-        `queries` are [queries, views, size], and a sample counts by its nearest view.
+        `queries` are [queries, views, size], and a sample counts by about its nearest view.
         """
 
     def drop(self, gallery: int) -> None: ...

@@ -8,12 +8,6 @@ from irismatch.recognition.sketches import CODE_BITS, Codes
 _QUERY_GROUPS = 0x2222
 
 
-def plain_index(quantizer: faiss.ProductQuantizer) -> faiss.IndexPQ:
-    index = faiss.IndexPQ(quantizer.d, quantizer.M, CODE_BITS, faiss.METRIC_INNER_PRODUCT)
-    index.pq, index.is_trained = quantizer, True
-    return index
-
-
 def scanned_index(quantizer: faiss.ProductQuantizer) -> faiss.IndexPQFastScan:
     index = faiss.IndexPQFastScan(quantizer.d, quantizer.M, CODE_BITS, faiss.METRIC_INNER_PRODUCT)
     index.pq, index.is_trained, index.qbs = quantizer, True, _QUERY_GROUPS
@@ -22,6 +16,7 @@ def scanned_index(quantizer: faiss.ProductQuantizer) -> faiss.IndexPQFastScan:
 
 def add_codes(index: faiss.IndexPQFastScan, codes: Codes) -> None:
     """FastScan takes ready codes only by way of a plain index."""
-    plain = plain_index(index.pq)
+    plain = faiss.IndexPQ(index.d, index.M, CODE_BITS, index.metric_type)
+    plain.pq, plain.is_trained = index.pq, True
     plain.add_sa_codes(codes)
     index.merge_from(faiss.IndexPQFastScan(plain, index.bbs))

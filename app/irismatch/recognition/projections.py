@@ -1,5 +1,6 @@
 """From templates to sketches: unit vectors whose inner products follow the scores at one pose."""
 
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ Harmonics = NDArray[np.complex64]
 # Poses other than upright cost some score, so their mates are clearer and the queries may lie further apart.
 _UPRIGHT_STEP, _OTHER_STEP = 3, 4
 _VIEWS = (0, -1, 1)
+_PLACES_IN_A_MILLION = {"upright": 16, "other": 32}
 _DENSE_ROLLS, _DENSE_STEP = (-9, -6, -3, -1, 1, 3, 6, 9), 3
 
 
@@ -40,6 +42,7 @@ class HarmonicProjection:
         dimensions, flattened. The index scans the first `scanned` numbers of a sketch."""
         self._axes, self._kept, self.scanned = axes, kept, int(scanned)
         self._frequencies = kept // axes.shape[2]
+        self._phases = cache(self._find_phases)
 
     def sketch(self, templates: Template) -> Floats:
         rows = harmonics_of(templates).reshape(
@@ -51,22 +54,27 @@ class HarmonicProjection:
 
     def queries(self, probe: Template, poses: Poses) -> Floats:
         views, angles = both_ways(probe[None])[0], probe.shape[-1]
-        if poses == "upright":
-            rolls = np.arange(1 - MAX_ROLL, MAX_ROLL, _UPRIGHT_STEP)
-            return self._turned(self.sketch(views[:1])[0], np.add.outer(rolls, _VIEWS) / angles)
-        captured, mirrored = self.sketch(views)
-        rolls = np.arange(0, angles, _OTHER_STEP)
-        turns, far = np.add.outer(rolls, _VIEWS) / angles, np.minimum(rolls, angles - rolls) > MAX_ROLL
-        return np.concatenate([self._turned(captured, turns[far]), self._turned(mirrored, turns)])
+        sketches = self.sketch(views[:1] if poses == "upright" else views).view(np.complex64)
+        phases = self._phases(poses, angles)
+        return np.concatenate([turns * sketch for turns, sketch in zip(phases, sketches, strict=True)]).view(
+            np.float32
+        )
 
     def places(self, poses: Poses, samples: int) -> int:
         # More strangers outrank a mate in a larger gallery, though its higher threshold admits clearer mates.
-        return max(6, round(16 * (samples / 1e6) ** 0.5))
+        return max(6, round(_PLACES_IN_A_MILLION[poses] * (samples / 1e6) ** 0.5))
 
-    def _turned(self, sketch: Floats, turns: NDArray[np.float64]) -> Floats:
-        phases = np.exp(-2j * np.pi * turns[..., None] * np.arange(len(self._axes))).astype(np.complex64)
-        turned: Harmonics = phases.take(self._frequencies, axis=-1) * sketch.view(np.complex64)
-        return turned.view(np.float32)
+    def _find_phases(self, poses: Poses, angles: int) -> list[Harmonics]:
+        """What turns a sketch into its queries: as captured and, for the other poses, as mirrored."""
+        around = np.arange(0, angles, _OTHER_STEP)
+        grids = {
+            "upright": [np.arange(1 - MAX_ROLL, MAX_ROLL, _UPRIGHT_STEP)],
+            "other": [around[np.minimum(around, angles - around) > MAX_ROLL], around],
+        }
+        cycles = (
+            np.add.outer(rolls, _VIEWS)[..., None] * self._frequencies / angles for rolls in grids[poses]
+        )
+        return [np.exp(-2j * np.pi * each).astype(np.complex64) for each in cycles]
 
 
 class DenseProjection:

@@ -1,5 +1,6 @@
 """Short codes that let FAISS propose candidates among millions of templates."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,9 +38,9 @@ class Sketcher:
         self._projection = (
             DenseProjection(**arrays) if "projection" in arrays else HarmonicProjection(**arrays)
         )
-        self._quantizer = quantizer(codebook)
-        self.size: int = self._quantizer.d
-        self.head, self.tail = np.split(codebook, [self._projection.scanned // codebook.shape[2]])
+        self._codebook = codebook
+        self.size = codebook[:, 0].size
+        self.head, self._tail = np.split(codebook, [self._projection.scanned // codebook.shape[2]])
         """The codebooks of the part of a code that a search scans, and of the rest, which may be empty."""
 
     def sketch(self, templates: Template) -> Floats:
@@ -53,6 +54,11 @@ class Sketcher:
         sketches: Floats = self._quantizer.decode(codes)
         return sketches
 
+    def decode_tails(self, tails: Codes) -> Floats:
+        """[..., bytes] to [..., numbers]. It goes by whole bytes, which is several times as fast as FAISS."""
+        rows = tails + 256 * np.arange(tails.shape[-1])
+        return self._tail_bytes.take(rows, axis=0).reshape(*tails.shape[:-1], -1)
+
     def queries(self, probe: Template, poses: Poses = "upright") -> Floats:
         """Sketches [queries, views, size] of a template or an `Extraction.probe`.
 
@@ -64,3 +70,13 @@ class Sketcher:
     def places(self, poses: Poses, samples: int) -> int:
         """How many of a probe's best proposals in a gallery of this size are worth an exact score."""
         return self._projection.places(poses, samples)
+
+    @cached_property
+    def _quantizer(self) -> "faiss.ProductQuantizer":
+        return quantizer(self._codebook)
+
+    @cached_property
+    def _tail_bytes(self) -> Floats:
+        """What each value of each byte stands for."""
+        high, low = np.divmod(np.arange(256), 2**CODE_BITS)
+        return np.dstack([self._tail[::2, low], self._tail[1::2, high]]).reshape(-1, 2 * self._tail.shape[2])
