@@ -1,8 +1,9 @@
 """The mates that the exact score would match, and that the index of a million does not propose."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, product
 from typing import get_args
 
 import cv2
@@ -17,7 +18,7 @@ from irismatch.imaging import Capture, GreyImage
 from irismatch.index.faiss import FaissIndex
 from irismatch.index.interface import Changes
 from irismatch.index.lookalikes import Lookalikes
-from irismatch.recognition import DEFAULT_FPIR, Sketcher, Template, compare_templates
+from irismatch.recognition import DEFAULT_FPIR, Extraction, Sketcher, Template, compare_templates
 from irismatch.recognition.boundaries import Floats
 from irismatch.recognition.invariants import Traits
 from irismatch.recognition.scoring import MAX_ROLL
@@ -25,6 +26,7 @@ from irismatch.recognition.sketches import Poses
 
 _CROWD = 0
 _FOUND_IN_A_ROW = 100
+_REFERENCES = 4
 
 Pair = tuple[Template, Template]
 """A probe and its mate."""
@@ -33,8 +35,10 @@ Pair = tuple[Template, Template]
 def misses(bench: Bench) -> None:
     pack, size, random = bench.recognizer.pack, bench.sizes.million, np.random.default_rng(0)
     threshold = pack.calibration.threshold(DEFAULT_FPIR, size).value
-    mated = list(_mated(bench, random))
-    pairs = _matching(mated, threshold)
+    mated = [
+        (found.probe, mate, not found.quality.reasons("enroll")) for found, mate in _mated(bench, random)
+    ]
+    pairs = _matching([(probe, mate) for probe, mate, _ in mated], threshold)
     index, stored = FaissIndex(pack.sketcher), 0
     for block in bench.crowd(size):
         ids = list(range(stored + 1, (stored := stored + len(block)) + 1))
@@ -48,7 +52,7 @@ def misses(bench: Bench) -> None:
             f"mates missed among {size:,}, {poses} poses",
             f"{missed} of {len(matching):,} over {threshold:.3f} (the {scanned} least similar were searched)",
         )
-    _dedupe_misses(bench, mated, random)
+    _dedupe_misses(bench, [(probe, mate) for probe, mate, fit in mated if fit], random)
 
 
 def _matching(pairs: list[Pair], threshold: float) -> list[Pair]:
@@ -99,17 +103,16 @@ def _dedupe_misses(bench: Bench, mated: list[Pair], random: np.random.Generator)
     )
 
 
-def _mated(bench: Bench, random: np.random.Generator) -> Iterator[Pair]:
-    """Each iris's later images, as they are and degraded, with its first that is fit to enrol."""
-    enrolled: dict[str, Template] = {}
+def _mated(bench: Bench, random: np.random.Generator) -> Iterator[tuple[Extraction, Template]]:
+    """Each image, as it is and degraded, with a few earlier ones of its iris that are fit to enrol."""
+    enrolled: dict[str, list[Template]] = defaultdict(list)
     for entry, found in bench.extract(bench.eyes):
-        if entry.iris in enrolled:
-            yield found.probe, enrolled[entry.iris]
-            with suppress(NoIris, PoorQuality):
-                worse = Capture(_degraded(found.crop, random))
-                yield bench.recognizer.accept(worse).probe, enrolled[entry.iris]
-        elif not found.quality.reasons("enroll"):
-            enrolled[entry.iris] = found.template
+        probes = [found]
+        with suppress(NoIris, PoorQuality):
+            probes.append(bench.recognizer.accept(Capture(_degraded(found.crop, random))))
+        yield from product(probes, enrolled[entry.iris][:_REFERENCES])
+        if not found.quality.reasons("enroll"):
+            enrolled[entry.iris].append(found.template)
 
 
 def _degraded(image: GreyImage, random: np.random.Generator) -> GreyImage:

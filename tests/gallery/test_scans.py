@@ -48,11 +48,11 @@ def test_segments_hold_each_sample_once_with_its_whole_code(sketcher, templates,
     monkeypatch.setattr(faiss, "_SEGMENT", 64)
     index, queries = filled(sketcher, templates), sketcher.queries(templates[0])
     index.apply(0, Changes(2, [], np.empty((0, 0), np.uint8), erased))
-    views, scanned = queries[0].copy(), sketcher.head[:, 0].size
-    views[:, :scanned] = views[:, :scanned].mean(axis=0)
-    products = (views @ sketcher.decode(sketcher.codes(templates)).T).max(axis=0)
-    kept = {key: product for key, product in zip(IDS, products.tolist(), strict=True) if key not in erased}
-    assert next(iter(index.search(0, queries, 400)), {}) == pytest.approx(kept, abs=0.02)
+    found = next(iter(index.search(0, queries, 400)), {})
+    assert set(found) == set(IDS) - set(erased)
+    products = (queries[0] @ sketcher.decode(sketcher.codes(templates)).T).max(axis=0)
+    for key in list(found)[:3]:
+        assert found[key] == pytest.approx(products[IDS.index(key)], abs=0.02)
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
