@@ -18,7 +18,7 @@ Ids = NDArray[np.int64]
 # Removing from FAISS rewrites the whole index, so erased entries are masked and leave in batches.
 _MASKED_SHARE = 1 / 16
 _MOST_MASKED = 10_000
-_TAILED_SHARE = 1 / 4096
+_TAILED_SHARE = 1 / 8192
 """Of the codes, for each query. Since it is a share, a scan loses no more mates in a larger gallery."""
 _TAILS_AT_ONCE, _TAILED_FOR_A_WHOLE = 128, 16
 

@@ -18,7 +18,7 @@ Harmonics = NDArray[np.complex64]
 # Poses other than upright cost some score, so their mates are clearer and the queries may lie further apart.
 _UPRIGHT_STEP, _OTHER_STEP = 3, 4
 _VIEWS = (0, -1, 1)
-_PLACES_IN_A_MILLION = {"upright": 16, "other": 32}
+_PLACES_IN_A_MILLION = {"upright": 12, "other": 32}
 _DENSE_ROLLS, _DENSE_STEP = (-9, -6, -3, -1, 1, 3, 6, 9), 3
 
 
