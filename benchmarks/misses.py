@@ -74,7 +74,7 @@ def _count_misses(
         index.apply(_CROWD, Changes(key, [key], sketcher.codes(mate[None]), []))
         proposed = propose(index, _CROWD, sketcher.queries(probe, poses), sketcher.shortlist)
         index.apply(_CROWD, Changes(key, [], np.empty((0, 0), np.uint8), [key]))
-        lost = key not in proposed[: sketcher.places(poses, size)]
+        lost = key not in list(proposed)[: sketcher.places(poses, size, proposed.values())]
         missed, scanned, in_a_row = missed + lost, scanned + 1, 0 if lost else in_a_row + 1
         if in_a_row == _FOUND_IN_A_ROW:
             break

@@ -71,7 +71,7 @@ def test_a_mate_is_proposed_at_every_roll(recognizer, eyes, templates, mirrored)
             else ["upright", "other"]
         )
         queries = np.concatenate([sketcher.queries(np.roll(probe, roll, axis=-1), kind) for kind in kinds])
-        assert propose(index, 0, queries, 8)[0] == IDS[13]
+        assert next(iter(propose(index, 0, queries, 8))) == IDS[13]
 
 
 def test_fitted_queries_are_sketches_of_the_posed_template(templates):

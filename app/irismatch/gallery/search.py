@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, product
 
 import numpy as np
 
@@ -51,14 +51,12 @@ def shortlist(
             return load_templates(connection, active, gallery, NEWER, revision=0)
     revision, sketcher = catch_up(database, active, gallery), active.pack.sketcher
     count = max(sketcher.shortlist, subjects) + gallery.most_samples - 1
-    proposed = [
-        (
-            propose(active.index, gallery.id, sketcher.queries(probe, kind), count),
-            max(sketcher.places(kind, gallery.samples), subjects),
+    proposed: list[tuple[list[int], int]] = []
+    for probe, kind in product(probes, poses):
+        nearest = propose(active.index, gallery.id, sketcher.queries(probe, kind), count)
+        proposed.append(
+            (list(nearest), max(sketcher.places(kind, gallery.samples, nearest.values()), subjects))
         )
-        for probe in probes
-        for kind in poses
-    ]
     # The index only proposes. Scoring from SQL keeps an erased subject out of every answer.
     with database.read() as connection:
         found: list[StoredTemplate] = []
@@ -77,15 +75,15 @@ def shortlist(
     return found
 
 
-def propose(index: Index, gallery: int, queries: Floats, count: int) -> list[int]:
-    """The `count` nearest samples to each query, by their similarity to the nearest one, best first."""
+def propose(index: Index, gallery: int, queries: Floats, count: int) -> dict[int, float]:
+    """The `count` nearest samples to each query, with their product with the nearest one, best first."""
     nearest = []
     if len(queries) > _DEEP_QUERIES and count > 2 * Sketcher.shortlist:
         # Each result costs time, and only a query with a close hit can be crowded by its like.
         nearest = index.search(gallery, queries, Sketcher.shortlist)
         closest = np.argsort([-max(found.values(), default=0) for found in nearest])
         queries = queries[closest[:_DEEP_QUERIES]] if nearest else queries
-    return list(nearest_first(nearest + index.search(gallery, queries, count)))
+    return nearest_first(nearest + index.search(gallery, queries, count))
 
 
 def best_subjects(

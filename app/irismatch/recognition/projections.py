@@ -1,5 +1,6 @@
 """From templates to sketches: unit vectors whose inner products follow the scores at one pose."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Literal
 
@@ -19,6 +20,9 @@ Harmonics = NDArray[np.complex64]
 _UPRIGHT_STEP, _OTHER_STEP = 3, 4
 _VIEWS = (0, -1, 1)
 _PLACES_IN_A_MILLION = {"upright": 12, "other": 32}
+_FEWEST_PLACES = 6
+_CLEAR_PRODUCT = 0.22
+"""Strangers hardly reach it, so each proposal above it is scored, however many names one iris has."""
 _DENSE_ROLLS, _DENSE_STEP = (-9, -6, -3, -1, 1, 3, 6, 9), 3
 
 
@@ -60,9 +64,10 @@ class HarmonicProjection:
             np.float32
         )
 
-    def places(self, poses: Poses, samples: int) -> int:
-        # More strangers outrank a mate in a larger gallery, though its higher threshold admits clearer mates.
-        return max(6, round(_PLACES_IN_A_MILLION[poses] * (samples / 1e6) ** 0.5))
+    def places(self, poses: Poses, samples: int, products: Iterable[float]) -> int:
+        # More strangers outrank a mate in a larger gallery, though its threshold admits only clearer mates.
+        for_strangers = round(_PLACES_IN_A_MILLION[poses] * (samples / 1e6) ** 0.5)
+        return max(_FEWEST_PLACES, for_strangers, sum(product > _CLEAR_PRODUCT for product in products))
 
     def _find_phases(self, poses: Poses, angles: int) -> list[Harmonics]:
         """What turns a sketch into its queries: as captured and, for the other poses, as mirrored."""
@@ -96,5 +101,5 @@ class DenseProjection:
         rolled = [captured[near]] if poses == "upright" else [captured[far], mirrored[near], mirrored[far]]
         return self.sketch(np.concatenate(rolled))[:, None]
 
-    def places(self, poses: Poses, samples: int) -> int:
+    def places(self, poses: Poses, samples: int, products: Iterable[float]) -> int:
         return 32 if poses == "upright" else 64

@@ -1,5 +1,6 @@
 """Short codes that let FAISS propose candidates among millions of templates."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -67,9 +68,9 @@ class Sketcher:
         """
         return self._projection.queries(probe, poses)
 
-    def places(self, poses: Poses, samples: int) -> int:
-        """How many of a probe's best proposals in a gallery of this size are worth an exact score."""
-        return self._projection.places(poses, samples)
+    def places(self, poses: Poses, samples: int, products: Iterable[float] = ()) -> int:
+        """How many of a probe's proposals, which have these products, are worth an exact score."""
+        return self._projection.places(poses, samples, products)
 
     @cached_property
     def _quantizer(self) -> "faiss.ProductQuantizer":
