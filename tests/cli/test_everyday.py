@@ -111,7 +111,7 @@ def test_written_cells_stay_text_in_a_spreadsheet():
     [
         ("import irismatch.cli", {"numpy", "pydantic", "httpx", "sqlalchemy"}),
         ("from irismatch import Client", {"onnxruntime", "faiss", "sqlalchemy", "httpx"}),
-        ("import irismatch.gallery.service", {"alembic", "httpx", "irismatch.synthetic"}),
+        ("import irismatch.gallery.service", {"alembic", "faiss", "httpx", "irismatch.synthetic"}),
     ],
 )
 def test_help_and_the_client_load_no_library_that_they_do_not_need(statement, unneeded):
