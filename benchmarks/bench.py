@@ -15,7 +15,7 @@ from irismatch.datasets.extraction import extract_entries
 from irismatch.datasets.parallel import on_all_cores
 from irismatch.datasets.sources import Entry, read_source
 from irismatch.errors import NoIris, PoorQuality
-from irismatch.imaging import raster
+from irismatch.imaging import count_pixels, decode
 from irismatch.recognition import Extraction, Recognizer, Template
 from irismatch.settings import Settings
 from irismatch.synthetic import generate_eye
@@ -136,9 +136,9 @@ class Bench:
             yield np.concatenate([sector[pick] for sector, pick in zip(sectors, picks, strict=True)], axis=-1)
 
     def _is_fit(self, path: Path) -> bool:
-        if raster.read_size(data := path.read_bytes()) == (640, 480):
+        if count_pixels(data := path.read_bytes()) == 640 * 480:
             with suppress(NoIris, PoorQuality):
-                return bool(self.recognizer.accept(raster.decode(data), "enroll"))
+                return bool(self.recognizer.accept(decode(data)[0], "enroll"))
         return False
 
     def _generated(self, name: str, identities: range, captures: int) -> list[Entry]:
