@@ -16,8 +16,8 @@ Poses = Literal["upright", "other"]
 """The others are every further rotation, and every rotation in a mirror. They take most of the scans."""
 Harmonics = NDArray[np.complex64]
 
-# Poses other than upright cost some score, so their mates are clearer and the queries may lie further apart.
-_UPRIGHT_STEP, _OTHER_STEP = 3, 4
+_UPRIGHT_STEP, _QUERIES_IN_A_TURN = 3, 40
+"""With 32 in a turn, a scan would save a fifth of its time and miss four times as many mates."""
 _VIEWS = (0, -1, 1)
 _PLACES_IN_A_MILLION = {"upright": 12, "other": 32}
 _FEWEST_PLACES = 6
@@ -71,7 +71,7 @@ class HarmonicProjection:
 
     def _find_phases(self, poses: Poses, angles: int) -> list[Harmonics]:
         """What turns a sketch into its queries: as captured and, for the other poses, as mirrored."""
-        around = np.arange(0, angles, _OTHER_STEP)
+        around = np.linspace(0, angles, _QUERIES_IN_A_TURN, endpoint=False)
         grids = {
             "upright": [np.arange(1 - MAX_ROLL, MAX_ROLL, _UPRIGHT_STEP)],
             "other": [around[np.minimum(around, angles - around) > MAX_ROLL], around],
