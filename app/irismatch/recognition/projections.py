@@ -72,7 +72,7 @@ class HarmonicProjection:
     def _find_phases(self, poses: Poses, angles: int) -> list[Harmonics]:
         """What turns a sketch into its queries: as captured and, for the other poses, as mirrored."""
         around = np.linspace(0, angles, _QUERIES_IN_A_TURN, endpoint=False)
-        grids = {
+        grids: dict[Poses, list[NDArray[np.number]]] = {
             "upright": [np.arange(1 - MAX_ROLL, MAX_ROLL, _UPRIGHT_STEP)],
             "other": [around[np.minimum(around, angles - around) > MAX_ROLL], around],
         }
