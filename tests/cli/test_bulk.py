@@ -84,6 +84,34 @@ def test_a_long_list_gives_the_same_outcome_from_several_processes(run, save, he
     assert (mistyped.code, mistyped.err.split(":")[0]) == (2, "gallery_not_found")
 
 
+def test_nobody_in_a_batch_overtakes_a_subject_who_goes_alone(run, save, here):
+    run("enroll", save("first.png", 5), "--subject", "first")
+    for name, eye in {
+        **{f"a-many/{capture}": (1, capture) for capture in range(3)},
+        "b-twin/1": (1, 3),
+        "c-flawed/1": (2, 0),
+        "d-twin/1": (2, 1),
+        "e/left/1": (3, 0),
+        "e/right/1": (4, 0),
+        "f/1": (6, 0),
+    }.items():
+        save(f"people/{name}.png", *eye)
+    (here / "people/c-flawed/2.png").write_text("not an image")
+    (here / "people/padding").mkdir()
+    for number in range(LONG_LIST):
+        (here / f"people/padding/{number}.png").touch()
+    finished = run("enroll", "people", "--json")
+    assert counts(finished) == (7, 0)
+    assert {path: code for path, code in refusals(finished).items() if "padding" not in path} == {
+        "people/b-twin/1.png": "duplicate_iris",
+        "people/c-flawed/2.png": "unreadable_image",
+        "people/d-twin/1.png": "duplicate_iris",
+    }
+    with Client() as client:
+        assert [sample.eye for sample in client.subject("e").samples] == ["left", "right"]
+    assert counts(run("enroll", "people", "--json")) == (0, 7)
+
+
 def test_a_killed_run_resumes_without_trusting_its_journal(run, save, here):
     for identity, name in enumerate(["ada", "bob", "cy"], 1):
         save(f"people/{name}/1.png", identity)

@@ -1,6 +1,7 @@
 """Enrols the listed files of one subject, so that their order makes no difference."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import zip_longest
@@ -16,13 +17,15 @@ from irismatch.gallery.irises import Claim, gather, judge
 from irismatch.imaging import read_file
 from irismatch.recognition.portable import PortableTemplate
 from irismatch.recognition.scoring import both_ways
-from irismatch.schemas import MAX_IMAGES, MAX_REQUEST_BYTES
+from irismatch.schemas import MAX_IMAGES, MAX_REQUEST_BYTES, Enrollment, EnrollRequest
 
 T = TypeVar("T")
 
 _ATTEMPTS = 6
 # A form's own lines need some of a request's room.
 _MOST_BYTES = MAX_REQUEST_BYTES - 2**16
+# A batch holds its files in memory, and reads a subject's again if any is refused.
+_MOST_FILES_TO_SHARE, _MOST_BYTES_TO_SHARE = 2, 4_000_000
 
 
 @dataclass
@@ -30,6 +33,11 @@ class Outcome:
     enrolled: int = 0
     already_enrolled: int = 0
     refusals: list[Refusal] = field(default_factory=list)
+
+    def add(self, other: "Outcome") -> None:
+        self.enrolled += other.enrolled
+        self.already_enrolled += other.already_enrolled
+        self.refusals += other.refusals
 
 
 class SubjectEnrolment:
@@ -42,7 +50,7 @@ class SubjectEnrolment:
     def __init__(
         self, client: Client, entries: Sequence[Entry], add_eye: bool, allow_duplicate: bool
     ) -> None:
-        self._client, self._entries = client, entries
+        self._client, self.entries = client, entries
         self._add_eye, self._allow_duplicate = add_eye, allow_duplicate
         self.outcome = Outcome()
         self.samples: list[str] = []
@@ -62,6 +70,29 @@ class SubjectEnrolment:
         self.digest = contents.hexdigest() if not self._refused else None
         """Of the subject's id, labels and files, if all could be read."""
 
+    def shared_request(self) -> EnrollRequest | None:
+        """The request for all the files, if they gain from a batch with other subjects' files."""
+        if self._refused or len(self._sizes) > _MOST_FILES_TO_SHARE:
+            return None
+        if sum(self._sizes.values()) <= _MOST_BYTES_TO_SHARE:
+            # `run` says what is wrong.
+            with suppress(*FAULTS_OF_A_FILE):
+                return EnrollRequest(
+                    subject_id=self.entries[0].subject,
+                    image=[read_file(entry.path) for entry in self.entries],
+                    eye=[entry.eye for entry in self.entries],
+                    add_eye=self._add_eye,
+                    gallery=self._client.gallery,
+                )
+        return None
+
+    def count(self, answer: Enrollment, files: int) -> None:
+        # A file with both eyes gives two samples.
+        added = min(answer.added, files)
+        self.outcome.enrolled += added
+        self.outcome.already_enrolled += files - added
+        self.samples += [sample.sample_id for sample in answer.samples]
+
     def run(self) -> Outcome:
         waiting = list(self._sizes)
         doubted: dict[int, IrismatchError] = {}
@@ -75,7 +106,7 @@ class SubjectEnrolment:
         for batch in self._batches(list(doubted)):
             self._enroll(batch)
         self.outcome.refusals = [
-            Refusal.of(self._entries[at], self._refused[at]) for at in sorted(self._refused)
+            Refusal.of(self.entries[at], self._refused[at]) for at in sorted(self._refused)
         ]
         return self.outcome
 
@@ -94,7 +125,7 @@ class SubjectEnrolment:
         """The winning irises' files, the best of each in turn, and why the others lost."""
         eyes, threshold = [], 1.0
         for position in positions:
-            entry = self._entries[position]
+            entry = self.entries[position]
             try:
                 found = _patiently(self._client.extract, entry.path)
             except FAULTS_OF_A_FILE as error:
@@ -118,7 +149,7 @@ class SubjectEnrolment:
     def _enroll(self, batch: Sequence[int]) -> None:
         """Sends it again without the files that are refused."""
         while batch := [position for position in batch if position not in self._refused]:
-            entries = [self._entries[position] for position in batch]
+            entries = [self.entries[position] for position in batch]
             try:
                 answer = _patiently(
                     self._client.enroll,
@@ -141,11 +172,7 @@ class SubjectEnrolment:
                     self._enroll([position])
                 return
             else:
-                # A file with both eyes gives two samples.
-                added = min(answer.added, len(batch))
-                self.outcome.enrolled += added
-                self.outcome.already_enrolled += len(batch) - added
-                self.samples += [sample.sample_id for sample in answer.samples]
+                self.count(answer, len(batch))
                 self._irises = [[at for at in iris if at not in batch] for iris in self._irises]
                 return
 

@@ -44,7 +44,7 @@ from irismatch.storage.samples import (
     load_templates,
     remove_samples,
 )
-from irismatch.storage.subjects import add_subjects, find_subject
+from irismatch.storage.subjects import SubjectRow, add_subjects, find_subject
 from irismatch.storage.tables import samples
 
 MAX_SAMPLES = 100
@@ -70,26 +70,62 @@ def _already_enrolled(subject_id: str | None) -> Reason:
 
 
 @dataclass(frozen=True)
-class _SentEye:
+class SentEye:
     sample: NewSample
     claim: Claim
     files: list[int]
     """The indexes of the files that hold it."""
 
 
+@dataclass(frozen=True)
+class Plan:
+    """What a request that passed the rules will change."""
+
+    subject_id: str
+    found: SubjectRow | None
+    irises: list[Iris]
+    added: list[tuple[NewSample, Iris]]
+    kept: int
+    erased: int
+    """Both count the subject's earlier samples."""
+    twins: list[search.Hit]
+
+    @property
+    def held(self) -> int:
+        return self.kept + len(self.added)
+
+    def assigned_to(self, subject: int) -> list[AssignedSample]:
+        return [
+            AssignedSample(
+                replace(sample, eye=iris.eye, provisional=iris.provisional),
+                subject,
+                self.subject_id,
+                iris.number or 0,
+            )
+            for sample, iris in self.added
+        ]
+
+    def answer(self, described: list[Sample], active: ActiveState) -> Enrollment:
+        return Enrollment(
+            subject_id=self.subject_id, samples=described, added=len(self.added), model=active.pack.model
+        )
+
+
 class Enroller:
     """Enrols the images of one request."""
 
-    def __init__(self, store: Store, active: ActiveState, request: EnrollRequest, event: Event) -> None:
+    def __init__(
+        self, store: Store, active: ActiveState, gallery: GalleryRow, request: EnrollRequest, event: Event
+    ) -> None:
         self._store, self._active, self._request, self._event = store, active, request, event
-        self._gallery = store.gallery(request.gallery)
+        self._gallery = gallery
 
     def run(self, reader: ImageReader, idempotency_key: str | None) -> Enrollment:
         request, caller = self._request, self._event.caller
         receipt = Receipt.of(self._active, caller, request, idempotency_key) if idempotency_key else None
-        sent = self._read_images(reader)
+        sent = self.read_images(reader)
         # The slow search runs outside the write lock. Inside it, only what has changed since is looked at.
-        suspects = self._search(sent)
+        suspects = self.find_suspects(sent)
         with self._store.write(self._active) as connection:
             if receipt and (earlier := receipt.recall(connection)):
                 return earlier
@@ -99,9 +135,9 @@ class Enroller:
             self._event.write(connection)
         return answer
 
-    def _read_images(self, reader: ImageReader) -> list[_SentEye]:
+    def read_images(self, reader: ImageReader) -> list[SentEye]:
         """Each distinct eye once."""
-        distinct: dict[bytes | None, _SentEye] = {}
+        distinct: dict[bytes | None, SentEye] = {}
         for index, eyes in reader.read_all(self._request.image, self._extract).items():
             label = self._request.eye[index % len(self._request.eye)]
             for eye, sample in eyes:
@@ -114,9 +150,7 @@ class Enroller:
                 )
                 sides = {side for side in stated if side}
                 claim = Claim(eye.found.probe, min(sides, default=None), eye.found.side, paired=len(eyes) > 1)
-                distinct[sample.digest] = _SentEye(
-                    sample, claim, [*(earlier.files if earlier else []), index]
-                )
+                distinct[sample.digest] = SentEye(sample, claim, [*(earlier.files if earlier else []), index])
                 if len(sides) > 1:
                     raise self._refusal(InvalidRequest, [distinct[sample.digest]], {0: _BOTH_SIDES})
         return list(distinct.values())
@@ -135,7 +169,7 @@ class Enroller:
             spectrum=eye.spectrum,
         )
 
-    def _search(self, sent: Sequence[_SentEye]) -> list[int]:
+    def find_suspects(self, sent: Sequence[SentEye]) -> list[int]:
         """The samples of other subjects that the eyes may be duplicates of."""
         probes = np.stack([eye.claim.probe for eye in sent])
         stored = search.shortlist(self._store.database, self._active, self._gallery, probes)
@@ -143,7 +177,7 @@ class Enroller:
         return [each.sample for each in stored if each.subject in subjects]
 
     def _other_subjects(
-        self, sent: Sequence[_SentEye], stored: Sequence[StoredTemplate]
+        self, sent: Sequence[SentEye], stored: Sequence[StoredTemplate]
     ) -> list[list[search.Hit]]:
         """Whom else each eye would be identified as, likeliest first."""
         others = [each for each in stored if each.subject_id != self._request.subject_id]
@@ -151,11 +185,18 @@ class Enroller:
         rankings = search.best_subjects(np.stack([eye.claim.probe for eye in sent]), others)
         return [[hit for hit in ranking if hit.score >= threshold] for ranking in rankings]
 
-    def _store_samples(
-        self, connection: Connection, sent: list[_SentEye], suspects: list[int]
-    ) -> tuple[int, Enrollment]:
+    def plan(
+        self,
+        connection: Connection,
+        gallery: GalleryRow,
+        sent: Sequence[SentEye],
+        rivals: Sequence[StoredTemplate],
+    ) -> Plan:
+        """Applies every rule, under the write lock, and changes nothing. Raises if the request is refused.
+
+        `rivals` are all the samples that the eyes may be duplicates of.
+        """
         request, active = self._request, self._active
-        gallery = find_gallery(connection, request.gallery)
         found = find_subject(connection, active, gallery, request.subject_id)
         self._event.subject = found.id if found else None
         if found and found.held:
@@ -178,37 +219,45 @@ class Enroller:
             for at in iris.claims
             if erasing or sent[at].sample.digest not in known
         }
-        held = len(fresh) + (0 if erasing else len(rows))
-        if held > MAX_SAMPLES:
+        kept = 0 if erasing else len(rows)
+        if kept + len(fresh) > MAX_SAMPLES:
             raise TooLarge(f"A subject holds at most {MAX_SAMPLES} samples. Erase some, or set replace.")
-        twins = self._find_duplicates(connection, gallery, sent, fresh, suspects)
+        twins = self._find_duplicates(sent, fresh, rivals)
+        added = [(sent[at].sample, iris) for at, iris in sorted(fresh.items())]
+        return Plan(request.subject_id, found, irises, added, kept, len(rows) - kept, twins)
 
-        subject = found.id if found else add_subjects(connection, active, gallery, [request.subject_id])[0]
-        if erasing and rows:
-            remove_samples(connection, gallery, samples.c.subject == subject)
-        assigned = [
-            AssignedSample(
-                replace(sent[at].sample, eye=iris.eye, provisional=iris.provisional),
-                subject,
-                request.subject_id,
-                iris.number or 0,
+    def _rivals(
+        self, connection: Connection, gallery: GalleryRow, suspects: list[int]
+    ) -> list[StoredTemplate]:
+        stored = load_templates(connection, self._active, gallery, BY_ID, ids=suspects) if suspects else []
+        if gallery.revision != self._gallery.revision:
+            stored += load_templates(
+                connection, self._active, gallery, NEWER, revision=self._gallery.revision
             )
-            for at, iris in sorted(fresh.items())
-        ]
-        described = add_samples(connection, active, gallery, assigned, held) if assigned else []
-        if rows and not erasing:
-            described = self._relabel(connection, subject, irises, sent)
-        duplicates.add_pairs(
-            connection, gallery, [(subject, hit.subject, hit.score) for hit in twins], "enrollment"
-        )
+        return stored
 
-        self._event.subject = subject
-        return subject, Enrollment(
-            subject_id=request.subject_id, samples=described, added=len(fresh), model=active.pack.model
+    def _store_samples(
+        self, connection: Connection, sent: list[SentEye], suspects: list[int]
+    ) -> tuple[int, Enrollment]:
+        active, gallery = self._active, find_gallery(connection, self._request.gallery)
+        plan = self.plan(connection, gallery, sent, self._rivals(connection, gallery, suspects))
+        subject = (
+            plan.found.id if plan.found else add_subjects(connection, active, gallery, [plan.subject_id])[0]
         )
+        if plan.erased:
+            remove_samples(connection, gallery, samples.c.subject == subject)
+        assigned = plan.assigned_to(subject)
+        described = add_samples(connection, active, gallery, assigned, plan.held) if assigned else []
+        if plan.kept:
+            described = self._relabel(connection, subject, plan.irises, sent)
+        duplicates.add_pairs(
+            connection, gallery, [(subject, hit.subject, hit.score) for hit in plan.twins], "enrollment"
+        )
+        self._event.subject = subject
+        return subject, plan.answer(described, active)
 
     def _relabel(
-        self, connection: Connection, subject: int, irises: Sequence[Iris], sent: Sequence[_SentEye]
+        self, connection: Connection, subject: int, irises: Sequence[Iris], sent: Sequence[SentEye]
     ) -> list[Sample]:
         """Give the subject's earlier samples their iris's side. Returns each sent eye's sample."""
         for iris in irises:
@@ -219,7 +268,7 @@ class Enroller:
         }
         return [describe(newest[eye.sample.digest]) for eye in sent]
 
-    def _require_one_spectrum(self, gallery: GalleryRow, sent: Sequence[_SentEye]) -> None:
+    def _require_one_spectrum(self, gallery: GalleryRow, sent: Sequence[SentEye]) -> None:
         """The gallery may have got its first sample since the images were read, or get it now."""
         spectra = [eye.sample.spectrum for eye in sent]
         wanted = gallery.spectrum or ("visible" if 2 * spectra.count("visible") > len(sent) else "infrared")
@@ -231,7 +280,7 @@ class Enroller:
 
     def _judge(
         self,
-        sent: Sequence[_SentEye],
+        sent: Sequence[SentEye],
         rows: Sequence[RowMapping],
         stored: Sequence[StoredTemplate],
         erasing: bool,
@@ -261,20 +310,10 @@ class Enroller:
         return irises
 
     def _find_duplicates(
-        self,
-        connection: Connection,
-        gallery: GalleryRow,
-        sent: Sequence[_SentEye],
-        fresh: Mapping[int, Iris],
-        suspects: list[int],
+        self, sent: Sequence[SentEye], fresh: Mapping[int, Iris], rivals: Sequence[StoredTemplate]
     ) -> list[search.Hit]:
         """Raises unless they are allowed."""
-        stored = load_templates(connection, self._active, gallery, BY_ID, ids=suspects) if suspects else []
-        if gallery.revision != self._gallery.revision:
-            stored += load_templates(
-                connection, self._active, gallery, NEWER, revision=self._gallery.revision
-            )
-        rankings = self._other_subjects(sent, stored)
+        rankings = self._other_subjects(sent, rivals)
         hits = sorted(
             ((hit, iris) for at, iris in fresh.items() for hit in rankings[at]),
             key=lambda pair: pair[0].score,
@@ -286,7 +325,7 @@ class Enroller:
             raise self._duplicate(sent, {at: hit.subject_id for hit, iris in hits for at in iris.claims})
         return [hit for hit, _ in hits]
 
-    def _duplicate(self, sent: Sequence[_SentEye], owners: Mapping[int, str]) -> IrismatchError:
+    def _duplicate(self, sent: Sequence[SentEye], owners: Mapping[int, str]) -> IrismatchError:
         """`owners` are by position in `sent`."""
         named = {at: owner if self._event.caller.manages else None for at, owner in owners.items()}
         error = self._refusal(
@@ -297,7 +336,7 @@ class Enroller:
         return error
 
     def _refusal(
-        self, kind: type[IrismatchError], sent: Sequence[_SentEye], reasons: Mapping[int, Reason]
+        self, kind: type[IrismatchError], sent: Sequence[SentEye], reasons: Mapping[int, Reason]
     ) -> IrismatchError:
         """`reasons` are by position in `sent`."""
         files: dict[int, dict[Reason, None]] = {}

@@ -1,6 +1,6 @@
 """The operations that take images."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from irismatch import schemas
@@ -10,6 +10,7 @@ from irismatch.gallery.audit import Event
 from irismatch.gallery.enrollment import Enroller
 from irismatch.gallery.inspection import inspect_file
 from irismatch.gallery.matching import Matcher
+from irismatch.gallery.newcomers import enroll_newcomers
 from irismatch.gallery.portable import extract_templates
 from irismatch.gallery.service.base import BaseService
 from irismatch.index.state import ActiveState
@@ -22,17 +23,25 @@ class MatchingService(BaseService):
     def enroll(
         self, request: schemas.EnrollRequest, idempotency_key: str | None = None, caller: Caller = LOCAL
     ) -> schemas.Enrollment:
+        def enroll(active: ActiveState) -> schemas.Enrollment:
+            enroller = Enroller(self.store, active, self.store.gallery(request.gallery), request, event)
+            return enroller.run(self._reader, idempotency_key)
+
         with self._doing("enroll", caller, "enroll", request.gallery) as event:
-            answer = self._with_model(
-                request.model,
-                event,
-                lambda active: Enroller(self.store, active, request, event).run(
-                    self._reader, idempotency_key
-                ),
-            )
+            answer = self._with_model(request.model, event, enroll)
         if request.replace:
             self.scrubber.after_erasure()
         return answer
+
+    def enroll_newcomers(
+        self, requests: Sequence[schemas.EnrollRequest]
+    ) -> Iterator[schemas.Enrollment | None]:
+        """For a local list: the answer to each of a few requests on one gallery, in order and once committed.
+
+        None means that nothing was done or logged. Give that request to `enroll` before taking the next
+        answer, and all end as they would one by one.
+        """
+        return enroll_newcomers(self.store, self._reader, requests)
 
     def identify(self, request: schemas.IdentifyRequest, caller: Caller = LOCAL) -> schemas.Identification:
         return self._decide("identify", request, caller, lambda matcher: matcher.identify(request))
