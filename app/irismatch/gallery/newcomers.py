@@ -69,9 +69,12 @@ class _Batch:
                 each.sent = []
         self._compare_with_each_other()
         while self._waiting:
-            answers = self._commit() if self._waiting[0].sent else []
-            del self._waiting[: len(answers) or 1]
-            yield from answers or [None]
+            if self._waiting[0].sent and (answers := self._commit()):
+                del self._waiting[: len(answers)]
+                yield from answers
+            else:
+                del self._waiting[0]
+                yield None
 
     def _enroller(self, newcomer: _Newcomer) -> Enroller:
         return Enroller(self._store, self._active, self._gallery, newcomer.request, newcomer.event)
