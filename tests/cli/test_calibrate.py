@@ -1,8 +1,11 @@
 from itertools import product
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from irismatch.recognition import Pack, fit_calibration
+from irismatch.synthetic import generate_photo
 
 
 @pytest.fixture
@@ -38,6 +41,16 @@ def test_a_fresh_calibration_owes_nothing_to_the_old_and_counts_each_condition(r
     assert "4,800 impostor pairs of 25 volunteers, and some of them degraded (motion)" in found["fitted_on"]
     assert [group["condition"] for group in found["groups"]] == ["clean", "motion"]
     assert found["groups"][0]["false_matches"]["1e-3"]["expected"] == pytest.approx(4.8)
+
+
+def test_colour_files_are_also_counted_as_saved_in_grey(run, here):
+    for identity, capture in np.ndindex(32, 3):
+        (here / f"photos/{identity}").mkdir(parents=True, exist_ok=True)
+        Image.fromarray(generate_photo(identity, capture, size=(240, 180))).save(
+            f"photos/{identity}/{capture}.png"
+        )
+    found = run("calibrate", "photos", "--out", "site.pack", "--json", "--condition", "radius-24").json()
+    assert [group["condition"] for group in found["groups"]] == ["clean", "radius-24", "saved-as-grey"]
 
 
 def test_too_few_pairs_replace_no_calibration(run, people):

@@ -138,7 +138,7 @@ def test_an_eye_with_its_texture_painted_out_is_refused(recognizer, eyes):
     ("capture", "code"),
     [
         (lambda: Capture(generate_eye(1, size=SMALL, radius=24.0).image), "iris_too_small"),
-        (lambda: Capture(generate_eye(6, size=SMALL, closure=0.6).image), "iris_covered"),
+        (lambda: Capture(generate_eye(6, size=SMALL, closure=0.5).image), "iris_covered"),
         (lambda: Capture(generate_eye(5, size=SMALL, blur=0.07, noise=0.5).image), "blurred"),
     ],
 )

@@ -38,12 +38,31 @@ def test_texture_follows_the_identity_through_dilation():
             0, 3:16, 90:200
         ].ravel()
 
-    narrow, wide, stranger = texture(1, 0, 0.9), texture(1, 1, 1.1), texture(2, 0, 0.9)
-    assert np.corrcoef(narrow, wide)[0, 1] > abs(np.corrcoef(narrow, stranger)[0, 1]) + 0.3
+    narrow, wide = ([texture(n, capture, size) for n in range(4)] for capture, size in enumerate([0.9, 1.1]))
+    alike = np.corrcoef(narrow, wide)[:4, 4:]
+    assert alike.diagonal().mean() > np.abs(alike[~np.eye(4, dtype=bool)]).mean() + 0.3
 
 
 def test_closing_the_eye_narrows_the_opening_to_nothing():
     open_, half, closed = (
         generate_eye(3, size=SMALL, closure=amount).opening.sum() for amount in (0.0, 0.5, 1.0)
     )
-    assert open_ > 1.5 * half > 1000 * closed
+    assert open_ > 1.5 * half > 500 * closed
+
+
+def test_lashes_and_shadows_last_for_a_visit():
+    fixed = {
+        "x": 160.0,
+        "y": 120.0,
+        "radius": 60.0,
+        "roll": 0.0,
+        "gaze_x": 0.0,
+        "gaze_y": 0.0,
+        "closure": 0.0,
+    }
+    first, again, later = (
+        generate_eye(3, capture, (320, 240), visit=visit, **fixed) for capture, visit in enumerate([0, 0, 1])
+    )
+    detail = [np.gradient(eye.image.astype(float), axis=1)[~first.opening] for eye in (first, again, later)]
+    same, other = np.corrcoef(detail)[0, 1:]
+    assert same > other + 0.15

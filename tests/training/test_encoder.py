@@ -6,10 +6,11 @@ from irismatch.errors import InvalidPack
 from irismatch.imaging import Capture
 from irismatch.recognition import Sketcher, compare_templates, templates
 from irismatch.recognition.normalization import encoder_input
-from irismatch.recognition.pipeline import Pipeline
-from irismatch.recognition.scoring import MAX_ROLL
+from irismatch.recognition.pipeline import Encoding, Pipeline
+from irismatch.recognition.scoring import UPRIGHT
 from irismatch.synthetic import generate_eye
 from irismatch.training import encoder
+from irismatch.training.augmentation import disturb, reframe
 from irismatch.training.examples import generated_scenes
 from irismatch.training.export import export, load_weights
 from irismatch.training.loop import Schedule, fit
@@ -41,9 +42,7 @@ def test_training_and_serving_give_the_same_score(recognizer):
     ]
     with torch.no_grad():
         output = network(torch.from_numpy(np.stack([encoder_input(each.strip, settings) for each in found])))
-        trained = encoder.served_scores(encoder.features_in(output))[range(-MAX_ROLL, MAX_ROLL + 1)].amax(
-            dim=0
-        )
+        trained = encoder.served_scores(encoder.features_in(output))[UPRIGHT].amax(dim=0)
     stored = np.stack([each.template for each in found])
     served = compare_templates(stored, stored)
     mates = np.kron(np.eye(2), np.ones((4, 4))) > 0
@@ -65,6 +64,20 @@ def test_a_network_learns_its_task(make, examples):
     before = loss()
     fit("Learning", task, lambda rng: batch, Schedule(steps=12), checkpoint=None)
     assert loss() < 0.8 * before
+
+
+def test_every_camera_and_mask_gives_an_image(examples):
+    rng = np.random.default_rng(0)
+    small = reframe(rng, examples[0], (64, 48), 20, (32, 24))
+    images = [disturb(rng, small, harshness=2) for _ in range(600)]
+    assert {(image.shape, image.dtype.name) for image in images} == {((48, 64), "uint8")}
+
+
+def test_a_capture_that_is_predicted_worthless_leaves_the_gradients_finite(examples):
+    task = encoder.EncoderTask(resnet(8, True), examples, Encoding(predicts_quality=True))
+    torch.nn.init.constant_(task.network.quality[-1].bias, -30)
+    task(*map(torch.from_numpy, task.draw(np.random.default_rng(0)))).backward()
+    assert all(weights.grad.isfinite().all() for weights in task.parameters())
 
 
 def test_a_killed_run_resumes_and_ends_where_an_unbroken_one_does(tmp_path):

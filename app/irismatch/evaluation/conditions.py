@@ -18,6 +18,8 @@ Condition = Callable[[GreyImage, float, Generator], NDArray[Any]]
 """From an image and its iris's radius in pixels to the changed image."""
 
 CLEAN = "clean"
+GREY = "saved-as-grey"
+"""For colour files only, which a calibration adds by itself."""
 _JPEG_2000_BYTES = 3000
 _WIDE_FRAME = (1440, 1920)
 

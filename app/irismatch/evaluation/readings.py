@@ -12,9 +12,11 @@ from irismatch.datasets.parallel import on_all_cores
 from irismatch.datasets.refusals import FAULTS_OF_A_FILE, Refusal
 from irismatch.datasets.sources import Entry
 from irismatch.errors import TooLarge
-from irismatch.evaluation.conditions import CHANGES
+from irismatch.evaluation.conditions import CHANGES, GREY
 from irismatch.evaluation.protocol import Scores
 from irismatch.evaluation.tally import Indices, Values
+from irismatch.imaging import read_file
+from irismatch.imaging.raster import saved_as_grey
 from irismatch.recognition import Boundaries, Extraction, Recognizer, Template, compare_templates
 
 # The scores between this many images take 3.6 GB.
@@ -34,6 +36,7 @@ class Readings:
     quality: Values
     """NaN for a refused image."""
     enrollable: NDArray[np.bool_]
+    colour: NDArray[np.bool_]
     boundaries: list[Boundaries | None]
     refusals: list[Refusal]
 
@@ -89,7 +92,10 @@ class Readings:
         entry = self.entries[image]
         try:
             capture = load_entry(entry)
-            pixels = CHANGES[condition](capture.image, found.iris.r, np.random.default_rng(image))
+            if condition == GREY:
+                pixels = saved_as_grey(read_file(entry.path))
+            else:
+                pixels = CHANGES[condition](capture.image, found.iris.r, np.random.default_rng(image))
             eyes = self.recognizer.extract_all(replace(capture, image=np.ascontiguousarray(pixels)))
         except FAULTS_OF_A_FILE as error:
             return Refusal.of(entry, error)
@@ -105,8 +111,8 @@ class Readings:
     ) -> Self:
         count = len(entries)
         probes = np.zeros((count, 2, *recognizer.pack.template_shape), np.int8)
-        quality, enrollable = np.full(count, np.nan), np.zeros(count, bool)
-        readings = cls(recognizer, entries, probes, quality, enrollable, [None] * count, [])
+        quality, (enrollable, colour) = np.full(count, np.nan), np.zeros((2, count), bool)
+        readings = cls(recognizer, entries, probes, quality, enrollable, colour, [None] * count, [])
         for index, result in enumerate(results):
             if isinstance(result, Refusal):
                 readings.refusals.append(result)
@@ -114,6 +120,7 @@ class Readings:
                 probes[index] = result.probe
                 quality[index] = result.quality.score
                 enrollable[index] = not result.quality.reasons("enroll")
+                colour[index] = result.quality.colour
                 readings.boundaries[index] = result.boundaries
         return readings
 

@@ -10,7 +10,7 @@ import numpy as np
 from irismatch.datasets.refusals import Refusal
 from irismatch.datasets.sources import Entry
 from irismatch.errors import InvalidRequest, TooLittleData
-from irismatch.evaluation.conditions import CLEAN
+from irismatch.evaluation.conditions import CLEAN, GREY
 from irismatch.evaluation.readings import Readings, split_sets
 from irismatch.evaluation.tally import Indices
 from irismatch.recognition import Calibration, Recognizer
@@ -65,6 +65,10 @@ class Strangers:
             for condition in degraded:
                 images = _thinned(readings.entries, _DEGRADED_IMAGES_OF_AN_IRIS)
                 groups |= _count(readings.under(condition, images), condition)[0]
+            # In grey, more of what is left is the room that strangers share, and no file's colours say so.
+            files = np.flatnonzero(readings.colour & [entry.capture is None for entry in readings.entries])
+            if degraded and len(files):
+                groups |= _count(readings.under(GREY, files), GREY)[0]
         if len(split_sets(entries)) > 1:
             groups |= {
                 Group(ALL_SETS, name): ScoreCounts.total(

@@ -54,6 +54,12 @@ def decode(data: bytes) -> Capture:
         )
 
 
+def saved_as_grey(data: bytes) -> GreyImage:
+    """What a photo editor makes of a colour file. It shows less of the iris than `decode` does."""
+    with _open(data) as image:
+        return np.asarray(image.convert("L"))
+
+
 def encode_png(image: NDArray[np.uint8]) -> bytes:
     """Store grey or RGB pixels without loss and without metadata."""
     # On sensor noise, OpenCV takes half of Pillow's time and gives smaller files.

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from irismatch.recognition.boundaries import Ellipse, Floats
-from irismatch.synthetic.texture import iris_texture, pigment_pattern
+from irismatch.synthetic.texture import iris_texture, pigment_pattern, uneven_outlines
 from irismatch.synthetic.tones import Band, Tones, draw_tones
 
 
@@ -31,10 +31,13 @@ class Lids:
 
 @dataclass(frozen=True)
 class Anatomy:
+    identity: int
     texture: Floats
     pigment: Floats
     pupil: Ellipse
     """At rest, on an iris that is the unit circle."""
+    outlines: Floats
+    """By angle, how far the pupil's edge and the limbus stray from their ellipses."""
     lids: Lids
     tones: dict[Band, Tones]
     limbus_width: float
@@ -50,6 +53,7 @@ class Anatomy:
 def anatomy_of(identity: int) -> Anatomy:
     rng = np.random.default_rng([1, identity])
     return Anatomy(
+        identity=identity,
         texture=iris_texture(rng),
         pigment=pigment_pattern(rng),
         pupil=Ellipse(
@@ -73,6 +77,7 @@ def anatomy_of(identity: int) -> Anatomy:
         liner=rng.uniform(0.1, 0.35) if rng.random() < 0.25 else 0.0,
         crease=rng.uniform(0.25, 0.75),
         brow_height=rng.uniform(2.0, 3.4),
+        outlines=uneven_outlines(rng),
     )
 
 

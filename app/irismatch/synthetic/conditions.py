@@ -28,7 +28,11 @@ class Conditions:
     """In grey levels."""
     exposure: float
     glasses: bool
+    room: bool
+    """Whether the cornea mirrors the room."""
     band: Band
+    visit: int
+    """Captures of one visit have the same lashes and shadows."""
 
 
 def draw_conditions(
@@ -43,14 +47,16 @@ def draw_conditions(
         y=height * rng.normal(0.52, wander),
         radius=radius,
         roll=rng.normal(0, 3 + 5 * difficulty),
-        gaze_x=float(np.clip(rng.normal(0, 0.05 + 0.2 * difficulty * rng.random()), -0.55, 0.55)),
-        gaze_y=float(np.clip(rng.normal(0, 0.03 + 0.12 * difficulty * rng.random()), -0.35, 0.35)),
+        gaze_x=float(np.clip(rng.normal(0, 0.025 + 0.2 * difficulty * rng.random()), -0.55, 0.55)),
+        gaze_y=float(np.clip(rng.normal(0, 0.02 + 0.12 * difficulty * rng.random()), -0.35, 0.35)),
         dilation=float(np.exp(rng.normal(0, 0.06 + 0.22 * difficulty * rng.random() ** 2)))
-        * (1 if band == "infrared" else 0.8),
+        * (1 if band == "infrared" else rng.uniform(0.6, 0.9)),
         closure=rng.uniform(-0.1, 0.03) + 0.5 * difficulty * rng.random() ** 2,
         blur=rng.uniform(0.004, 0.008) + 0.02 * difficulty * rng.random() ** 3,
         noise=rng.uniform(0.8, 1.8) + 3 * difficulty * rng.random() ** 2,
         exposure=float(np.exp(rng.normal(0, 0.08 + 0.2 * difficulty))),
         glasses=rng.random() < 0.2 * difficulty,
+        room=rng.random() < (0.15 if band == "infrared" else 0.85),
         band=band,
+        visit=int(rng.integers(1, 1000)) if rng.random() < 0.35 * difficulty else 0,
     )

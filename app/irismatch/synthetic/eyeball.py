@@ -31,12 +31,17 @@ def paint_iris(
         rows, columns = np.indices(patch.shape, dtype=np.float32)
         x, y = (a * (columns + left) + b * (rows + top) + c for a, b, c in invert(placement).tolist())
         depth, angle = _rubber_sheet(x, y, pupil)
+        turn = np.linspace(0, 2 * np.pi, anatomy.outlines.shape[1])
+        inner, outer = (
+            np.interp(angle % (2 * np.pi), turn, each).astype(np.float32) for each in anatomy.outlines
+        )
+        depth -= inner * (1 - depth) / (1 - pupil.r)
         tones, infrared = anatomy.tones[conditions.band], conditions.band == "infrared"
         texture = anatomy.texture if infrared else anatomy.texture * anatomy.pigment
         iris = tones.iris * _stretched(rng, texture, pupil.r - rest.r, depth, angle)
         iris *= 1 + rng.normal(0, 0.05) * x + rng.normal(0.03, 0.04) * y
         iris += (tones.pupil - iris) * ramp(-depth * (1 - pupil.r) * conditions.radius / 1.5)
-        distance = np.hypot(x, y)
+        distance = np.hypot(x, y) - outer
         patch += (iris - patch) * ramp((1 - distance) / (anatomy.limbus_width * (1 if infrared else 0.6)))
         if rng.random() < 0.08:  # The rim of a contact lens.
             patch *= 1 - 0.1 * bump((distance - 1.15 + rng.normal(0, 0.04) * x) / 0.02)

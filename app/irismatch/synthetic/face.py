@@ -20,6 +20,7 @@ def paint_face(
 ) -> tuple[Floats, Boundaries, Floats]:
     """The light from 0 to about 1, the boundaries, and the opening between the lids."""
     shape = size[::-1]
+    visit = np.random.default_rng([3, anatomy.identity, conditions.visit])
     lids = anatomy.lids
     gap = (lids.bottom - lids.top) * conditions.closure
     lids = replace(lids, top=lids.top + 0.8 * gap, bottom=lids.bottom - 0.2 * gap)
@@ -30,28 +31,28 @@ def paint_face(
     rows, columns = np.indices(shape, dtype=np.float32)
     x, y = (a * columns + b * rows + c for a, b, c in invert(to_image).tolist())
     upper, lower = lids.margins(x)
-    below_upper, above_lower = y - upper + 0.012 * smooth_noise(rng, shape, (6, 24)), lower - y
+    below_upper, above_lower = y - upper + 0.012 * smooth_noise(visit, shape, (6, 24)), lower - y
     inside = np.minimum(below_upper, above_lower)
     along = x / lids.half_width
 
     tones, infrared = anatomy.tones[conditions.band], conditions.band == "infrared"
-    eye = tones.sclera * (1 - rng.uniform(0.1, 0.45) * np.minimum(along * along, 1))
+    eye = tones.sclera * (1 - visit.uniform(0.1, 0.45) * np.minimum(along * along, 1))
     eye *= 1 + 0.025 * smooth_noise(rng, shape, (16, 16))
     if not infrared:
         eye *= 1 - _vessels(rng, shape) * (0.1 if conditions.band == "red" else 0.3)
     boundaries = paint_iris(rng, eye, anatomy, conditions)
-    eye *= 1 - rng.uniform(0.1, 0.55) * bump(below_upper / rng.uniform(0.12, 0.5))
-    if rng.random() < (0.3 if infrared else 0.85):
+    eye *= 1 - visit.uniform(0.1, 0.55) * bump(below_upper / visit.uniform(0.12, 0.5))
+    if conditions.room:
         add_room(rng, eye, boundaries.iris, tones.iris * 0.3 if infrared else 0.16)
     if infrared or rng.random() < 0.7:
         add_glints(rng, eye, boundaries)
     wet_rim = bump((above_lower - 0.05) / 0.02) * ramp(2 * smooth_noise(rng, shape, (12, 40)) - 1.6)
-    eye += rng.uniform(0, 0.7) * wet_rim - rng.uniform(0, 0.22) * eye * bump(above_lower / 0.06)
+    eye += rng.uniform(0, 0.7) * wet_rim - visit.uniform(0, 0.22) * eye * bump(above_lower / 0.06)
 
-    skin = tones.skin * _skin(rng, anatomy, along, y, below_upper, above_lower)
-    opening = ramp(inside / rng.uniform(0.03, 0.1) - 0.5)
+    skin = tones.skin * _skin(visit, anatomy, along, y, below_upper, above_lower)
+    opening = ramp(inside / visit.uniform(0.03, 0.1) - 0.5)
     light = skin + (eye - skin) * opening
-    light *= 1 - rng.uniform(0.5, 0.92) * hair_cover(rng, shape, to_image, anatomy, lids)
+    light *= 1 - visit.uniform(0.5, 0.92) * hair_cover(visit, shape, to_image, anatomy, lids)
     return light, boundaries, opening
 
 

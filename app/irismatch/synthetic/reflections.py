@@ -23,7 +23,7 @@ def add_glints(rng: np.random.Generator, light: Floats, boundaries: Boundaries) 
         size = rng.uniform(0.02, 0.04)
     else:
         spots = centre + rng.normal(0, 0.12 * radius, (2, int(rng.integers(1, 5))))
-        size = rng.uniform(0.025, 0.09)
+        size = rng.uniform(0.025, 0.09 if rng.random() < 0.85 else 0.2)
     for x, y in spots.T:
         add_glare(light, Ellipse(x, y, size * radius, rng.normal(0, 0.1)), strength=2.0, softness=0.35)
     if rng.random() < 0.25:
@@ -35,18 +35,20 @@ def add_glints(rng: np.random.Generator, light: Floats, boundaries: Boundaries) 
 def add_room(rng: np.random.Generator, light: Floats, iris: Ellipse, strength: float) -> None:
     """What the cornea mirrors: windows, walls and the face, less the shadows of lashes and the camera."""
     room = np.zeros((_ROOM, _ROOM), np.float32)
-    for _ in range(rng.integers(1, 6)):
-        corner = rng.uniform(0, 0.85 * _ROOM, 2)
-        size = _ROOM * rng.uniform(0.04, 0.5, 2)
-        cv2.rectangle(
-            room, corner.astype(int).tolist(), (corner + size).astype(int).tolist(), (rng.random() ** 2,), -1
-        )
+    for _ in range(rng.integers(1, 7)):
+        tilt = rng.choice([0, rng.uniform(0, 180)])
+        centre, size = rng.uniform(0, _ROOM, 2), _ROOM * 0.05 * 14 ** rng.random(2)
+        corners = cv2.boxPoints((centre.tolist(), size.tolist(), tilt))
+        surface = cv2.fillConvexPoly(np.zeros_like(room), corners.astype(np.int32), (rng.random() ** 2,))
+        if rng.random() < 0.25:  # Blinds, or the bars of a window.
+            surface *= np.sin(_ON_CORNEA[rng.integers(2)] * rng.uniform(25, 90)) > -0.5
+        room += surface * ramp(1 + rng.random() * smooth_noise(rng, room.shape, (4, 4)))
     room += rng.random() * 0.6 * ramp(smooth_noise(rng, room.shape, (3, 3)) / rng.uniform(0.2, 2))
     for _ in range(rng.choice([0, 0, 4, 30])):
         start = rng.uniform((0, 0), (_ROOM, 0.3 * _ROOM))
         end = start + _ROOM * rng.normal((0, 0.3), 0.1)
         cv2.line(room, start.astype(int).tolist(), end.astype(int).tolist(), (0,), 1, cv2.LINE_AA)
-    blurred = cv2.GaussianBlur(room, (0, 0), rng.uniform(0.4, 2.5))
+    blurred = cv2.GaussianBlur(room, (0, 0), 0.4 * 6 ** rng.random())
     # The cornea is a convex mirror, so the room's edges bend and crowd towards the limbus.
     bulged = cv2.remap(blurred, _BULGE[0], _BULGE[1], cv2.INTER_LINEAR) * _CORNEA
     scale = 2 * iris.r / _ROOM

@@ -32,9 +32,10 @@ def iris_texture(rng: np.random.Generator) -> Floats:
 
     # From cloudy to grainy, and from blotches that lie along the rings to ones that lie across them.
     grain, aspect = rng.uniform(0.65, 1.35), np.exp(rng.normal(0, 0.25))
-    clouds = 0.4 * noise(4, 12) + 0.45 * noise(6 * aspect, 26) + 0.45 * grain * noise(9 * aspect, 52)
+    clouds = 0.55 * noise(3, 12) + 0.5 * noise(5 * aspect, 26) + 0.45 * grain * noise(9 * aspect, 52)
     stroma = 0.5 * grain**2 * noise(15 * aspect, 100) + 0.55 * grain**3 * noise(26 * aspect, 190)
     fibres = rarely(0.5, 0.9) * (noise(4, 190) + 0.8 * noise(4, 80))
+    spokes = rarely(0.3, 1.0) * (noise(2, 44) + noise(2, 90))
     slant = rng.uniform(0.6, 1.8) * _ROWS
     lattice = sum(_warp(np.abs(noise(7, 110)), side * slant) for side in (-1, 1))
     hollows = noise(rng.uniform(5, 18), rng.uniform(40, 110)) + 0.4 * noise(24, 170)
@@ -47,6 +48,8 @@ def iris_texture(rng: np.random.Generator) -> Floats:
     pattern = (
         clouds * (0.6 + 0.4 * detail)
         + (stroma + fibres) * detail
+        + spokes * (1 - inner)
+        + rng.uniform(0, 1.5) * noise(30, 150) * inner
         - rarely(0.4, 1.8) * (lattice - 1.3) * inner
         + rng.uniform(1.0, 4.0) * (rng.uniform(0, 1.2) * rims - crypts)
         + rng.uniform(-1.5, 0.8) * furrows
@@ -67,9 +70,16 @@ def pigment_pattern(rng: np.random.Generator) -> Floats:
     """Patches of melanin, which near-infrared light passes and visible light does not."""
     spots = ramp((ring_noise(rng, SHAPE, (9, 50)) - rng.uniform(1.8, 3)) / 0.7)
     halo = ramp((rng.uniform(0.1, 0.5) - _RADIUS + 0.06 * ring_noise(rng, SHAPE, (3, 40))) / 0.25)
-    mottle = ring_noise(rng, SHAPE, (8, 45))
-    pattern: Floats = np.exp(rng.uniform(0, 0.06) * mottle - rng.uniform(0, 0.3) * halo - 0.35 * spots)
+    mottle = ring_noise(rng, SHAPE, (8, 45)) * rng.random() + ring_noise(rng, SHAPE, (2, 64)) * rng.random()
+    pattern: Floats = np.exp(0.06 * mottle - 0.8 * rng.random() ** 2 * halo - 0.35 * spots)
     return pattern
+
+
+def uneven_outlines(rng: np.random.Generator) -> Floats:
+    """In iris radii, for the pupil and the limbus [2, angles]."""
+    waves = [ring_noise(rng, (2, SHAPE[1]), (2, cells))[0] for cells in (12, 30, 10, 24)]
+    pupil, limbus = rng.uniform(0.001, 0.007), rng.uniform(0.003, 0.016)
+    return np.stack([pupil * (waves[0] + 0.6 * waves[1]), limbus * (waves[2] + 0.6 * waves[3])])
 
 
 def _warp(values: Floats, around: Floats) -> Floats:

@@ -50,8 +50,8 @@ def disturb(rng: np.random.Generator, example: Example, harshness: float) -> Gre
     else:
         image = digitise(rng, retone(rng, light), noise=5 * rng.random() ** 3)
     if example.opening is not None and rng.random() < 0.06:
-        image[~disc(light.shape, example.boundaries.iris, rng.uniform(1, 1.1))] = 200
-        image[example.opening < 128] = 128
+        inside = disc(light.shape, example.boundaries.iris, rng.uniform(1, 1.1))
+        image = np.where(example.opening < 128, 128, np.where(inside, image, 200))
     return image
 
 

@@ -30,10 +30,13 @@ def photograph(rng: np.random.Generator, example: Example, camera: int, harshnes
     if fixed.random() < 0.14 * harshness:
         radius = fixed.uniform(18, 36)
     else:
-        radius = fixed.choice([fixed.uniform(42, 60), 200], p=[0.35, 0.65])
+        radius = fixed.choice([fixed.uniform(42, 60), 200], p=[0.42, 0.58])
     image, affine = resize(_antialiased(example, radius), min(radius / example.boundaries.iris.r, 1))
     boundaries = example.boundaries.transformed(affine)
-    spoilt = spoil(fixed, rng, image.astype(np.float32) / 255, boundaries, harshness)
+    light: Floats = image.astype(np.float32) / 255
+    if fixed.random() < (0.85 if example.bare else 0.12):
+        light = _room(fixed, rng, light, boundaries)
+    spoilt = spoil(fixed, rng, light, boundaries, harshness)
     return replace(example, image=spoilt, boundaries=boundaries, opening=None)
 
 
@@ -50,10 +53,10 @@ def spoil(
     for fault, chance in _OPTICS.items():
         if has(chance):
             light = fault(fixed, rng, light, boundaries)
-    if fixed.random() < 0.5:
-        light = _blur(light, fixed.uniform(0.4, 1.2))
+    if fixed.random() < 0.3:
+        light = _blur(light, fixed.uniform(0.4, 1.1))
     light = _retone(fixed, light)
-    noise = 0.4 + 2 * fixed.random() ** 2
+    noise = 0.7 + 2.5 * fixed.random() ** 2
     if has(0.14):
         light *= fixed.uniform(0.13, 0.45)
         noise = fixed.uniform(0.7, 2.8)
@@ -107,7 +110,9 @@ def _motion(fixed: np.random.Generator, rng: np.random.Generator, light: Floats,
 
 def _room(fixed: np.random.Generator, rng: np.random.Generator, light: Floats, eye: Boundaries) -> Floats:
     dx, dy = rng.normal(0, 0.02 * eye.iris.r, 2)
-    add_room(fixed, light, replace(eye.iris, x=eye.iris.x + dx, y=eye.iris.y + dy), 0.12)
+    add_room(
+        fixed, light, replace(eye.iris, x=eye.iris.x + dx, y=eye.iris.y + dy), 0.05 * 5 ** fixed.random()
+    )
     return light
 
 
@@ -167,11 +172,11 @@ def _jpeg2000(fixed: np.random.Generator, image: GreyImage) -> GreyImage:
 
 
 _OPTICS: dict[Optics, float] = {
-    _room: 0.14,
+    _room: 0.07,
     _lamps: 0.1,
     _shading: 0.1,
     _defocus: 0.15,
-    _motion: 0.15,
+    _motion: 0.22,
     _bands: 0.07,
     _combing: 0.03,
 }

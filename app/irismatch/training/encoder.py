@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from irismatch.recognition.normalization import encoder_input
 from irismatch.recognition.pipeline import Encoding
-from irismatch.recognition.scoring import MAX_ROLL, Spectra, roll_scores
+from irismatch.recognition.scoring import MAX_ROLL, UPRIGHT, Spectra, roll_scores
 from irismatch.recognition.templates import mirror, without_ring_means
 from irismatch.training.examples import GENERATED, Example
 from irismatch.training.loop import Batch
@@ -32,7 +32,7 @@ _CLASS_WEIGHT, _PAIR_WEIGHT, _TRUST_WEIGHT, _QUALITY_WEIGHT = 0.1, 2.5, 2.0, 4.0
 _DEVIATION = 0.017
 """What strangers' scores should spread by at each roll, through any camera."""
 _ENOUGH_DEVIATIONS = 10
-_MEAN_ENERGY = 0.25
+_MEAN_ENERGY = 0.36
 
 
 class EncoderTask(nn.Module):
@@ -53,8 +53,12 @@ class EncoderTask(nn.Module):
         """A reference and a spoilt probe of each of some irises, then two strips that show no pattern."""
         count = min(IRISES_IN_BATCH, len(self._irises))
         chosen = rng.choice(len(self._irises), count, replace=False, p=self._shares)
+        # Irises in the same light share a camera, and so a room.
+        chosen = np.array(sorted(chosen, key=lambda number: self._irises[number][0].bare))
         cameras = rng.integers(1 << 48, size=(count, 2))[np.arange(count) // _IRISES_OF_A_CAMERA]
         mirrored = rng.random((count, 2)) < 0.5 * self._settings.symmetric
+        # A strip's ends lie under the upper lid only while the eye is upright.
+        turns = rng.integers(TEMPLATE_SHAPE[2], size=2 * count) * (not self._settings.upright)
         strips = []
         for number, pair, flips in zip(chosen, cameras.tolist(), mirrored, strict=True):
             captures = self._irises[number]
@@ -69,9 +73,11 @@ class EncoderTask(nn.Module):
                 strips.append(
                     varied_strip(rng, captures[capture], camera, harshness)[:, :: -1 if flip else 1]
                 )
+        strips = [np.roll(strip, 2 * turn, axis=1) for strip, turn in zip(strips, turns, strict=True)]
         strips += [self._decoys[rng.integers(len(self._decoys))], blank_strip(rng, captures[0])]
         return (
             np.stack([encoder_input(strip, self._settings) for strip in strips]),
+            turns,
             mirrored.ravel(),
             cameras.ravel(),
             chosen.repeat(2),
@@ -79,15 +85,15 @@ class EncoderTask(nn.Module):
         )
 
     def forward(
-        self, strips: Tensor, mirrored: Tensor, cameras: Tensor, labels: Tensor, others: Tensor
+        self, strips: Tensor, turns: Tensor, mirrored: Tensor, cameras: Tensor, labels: Tensor, others: Tensor
     ) -> Tensor:
         output = self.network(strips).contiguous()
         with torch.autocast(output.device.type, enabled=False):
             features = features_in(output)
-            irises, decoys = features[:-2], features[-2:]
+            irises, decoys = _turned(features[:-2], -turns), features[-2:]
             irises = torch.where(mirrored[:, None, None, None], mirror(irises, torch), irises)
             scores = served_scores(irises)
-            mated = scores[_ROLLS, ::2, 1::2].diagonal(dim1=1, dim2=2).amax(dim=0)
+            mated = scores[UPRIGHT, ::2, 1::2].diagonal(dim1=1, dim2=2).amax(dim=0)
             loss = (
                 _CLASS_WEIGHT * self._class_loss(irises, labels, others)
                 + _PAIR_WEIGHT * (_mated_loss(mated) + _stranger_loss(scores, labels, cameras))
@@ -106,11 +112,8 @@ class EncoderTask(nn.Module):
             )
             fit = torch.fft.irfft((torch.fft.rfft(own) * torch.fft.rfft(irises).conj()).sum(dim=(1, 2)))
             best = fit[:, _ROLLS].argmax(dim=1) - MAX_ROLL
-            angles = torch.arange(irises.shape[-1], device=irises.device)
             weights = F.normalize(self.centres.centres[torch.cat([labels[::2], others])])
-        aligned = irises.take_along_dim(
-            ((angles - best[:, None]) % len(angles))[:, None, None], dim=-1
-        ).flatten(1)
+        aligned = _turned(irises, best).flatten(1)
         target = torch.arange(len(irises), device=irises.device) // 2
         cosines = F.normalize(aligned) @ weights.T - _MARGIN * F.one_hot(target, len(weights))
         loss: Tensor = F.cross_entropy(_SCALE * cosines, target) + _LAMBDA * self.centres(aligned, labels)
@@ -130,6 +133,11 @@ def served_scores(features: Tensor) -> Tensor:
     return scores
 
 
+def _turned(irises: Tensor, cells: Tensor) -> Tensor:
+    angles = torch.arange(irises.shape[-1], device=irises.device)
+    return irises.take_along_dim(((angles - cells[:, None]) % len(angles))[:, None, None], dim=-1)
+
+
 def _mated_loss(mated: Tensor) -> Tensor:
     """Mates should stand many of the strangers' deviations above zero, as a search of millions needs."""
     return F.softplus((_ENOUGH_DEVIATIONS - mated / _DEVIATION) / 2.5).mean()
@@ -138,10 +146,13 @@ def _mated_loss(mated: Tensor) -> Tensor:
 def _stranger_loss(scores: Tensor, labels: Tensor, cameras: Tensor) -> Tensor:
     """One threshold must serve every camera, so the deviation is fixed, and not measured in the batch."""
     strangers = labels[:, None] != labels
-    alike = scores[_ROLLS][:, strangers & (cameras[:, None] == cameras)]
-    # The fourth moment of a Gaussian is three times its deviation's. A heavy tail costs extra.
-    moments = [(some / _DEVIATION).pow(4).mean() / 3 for some in (alike, scores[:, strangers])]
-    return 0.8 * (1 + 0.7 * moments[0] + 0.3 * moments[1]).log()
+    upright = scores[UPRIGHT] / _DEVIATION
+    # False matches grow exponentially with what an artefact adds, even if it adds that at one roll only.
+    alike, others = (
+        (2 * upright[:, pairs]).exp().mean().log()
+        for pairs in (strangers & (cameras[:, None] == cameras), strangers)
+    )
+    return 0.42 * alike + 0.08 * others
 
 
 def _trust_loss(irises: Tensor, decoys: Tensor) -> Tensor:
@@ -152,7 +163,8 @@ def _trust_loss(irises: Tensor, decoys: Tensor) -> Tensor:
 
 def _quality_loss(predicted: Tensor, mated: Tensor) -> Tensor:
     """A pair scores about what its worse capture allows. Errors among low scores count most."""
-    pairs = predicted[:-2].view(-1, 2)
+    # Any nearer to zero, the power below would overflow.
+    pairs = predicted[:-2].view(-1, 2) + 0.003
     worse = (pairs.pow(-6).mean(dim=1)).pow(-1 / 6)
     return (
         F.smooth_l1_loss(worse.sqrt(), mated.clamp(min=0.01).sqrt(), beta=0.1) + 0.2 * predicted[-2:].mean()

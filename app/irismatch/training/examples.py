@@ -42,6 +42,8 @@ class Example:
     sensor: str = ""
     opening: GreyImage | None = None
     """255 between the lids, if they are known."""
+    bare: bool = False
+    """Whether it is in visible light and yet mirrors no room, so that a camera should add one."""
 
     def warped(self, affine: Floats, size: tuple[int, int], border: int = cv2.BORDER_REPLICATE) -> Self:
         def warp(image: GreyImage, scale: float) -> GreyImage:
@@ -67,20 +69,23 @@ def generated_scenes(identities: range, captures: int) -> list[Example]:
 
 def generated_close_ups(identities: range, captures: int) -> list[Example]:
     """The iris and little else, sharp and clean, so that any camera can be put in front of it."""
-    return _generate(identities, captures, (184, 176), x=92.0, y=88.0, radius=76.0, blur=0.0, noise=0.5)
+    return _generate(
+        identities, captures, (184, 176), x=92.0, y=88.0, radius=76.0, blur=0.0, noise=0.5, room=False
+    )
 
 
 def _generate(identities: range, captures: int, size: tuple[int, int], **conditions: float) -> list[Example]:
     def generate(number: int) -> list[Example]:
         name, band = f"generated-{number}", _BANDS[number % len(_BANDS)]
+        bare = band != "infrared" and conditions.get("room") is False
         # Most captures are cooperative ones. The others have to be hard enough to teach something.
-        difficulties = np.random.default_rng([5, number]).choice([0.3, 1.0], captures).tolist()
+        difficulties = np.random.default_rng([5, number]).choice([0.2, 0.4, 1.0], captures).tolist()
         eyes = (
             generate_eye(_FIRST_IDENTITY + number, capture, size, difficulty, band, **conditions)
             for capture, difficulty in enumerate(difficulties)
         )
         return [
-            Example(eye.image, eye.boundaries, name, name, GENERATED, eye.opening * np.uint8(255))
+            Example(eye.image, eye.boundaries, name, name, GENERATED, eye.opening * np.uint8(255), bare)
             for eye in eyes
         ]
 

@@ -21,7 +21,7 @@ _ROWS, _COLUMNS = np.indices(STRIP_SHAPE, dtype=np.float32)
 def varied_strip(rng: np.random.Generator, example: Example, camera: int, harshness: float) -> Floats:
     seen = photograph(rng, example, camera, harshness)
     # A segmenter errs by more of an iris that is small or spoilt.
-    error = (0.016 + 0.006 * harshness + 0.25 / seen.boundaries.iris.r) * rng.random()
+    error = (0.008 + 0.008 * harshness + 0.2 / seen.boundaries.iris.r) * rng.random()
     return _stretch(rng, unwrap(seen.image, jitter(rng, seen.boundaries, error), STRIP_SHAPE))
 
 

@@ -167,5 +167,5 @@ def _pipeline_for(base: Pipeline, options: Options) -> Pipeline:
         return base
     encoding = Encoding(upright=False, symmetric=True, predicts_quality=True)
     if options.segmenter_steps:
-        return Pipeline(refining=Refining(upright=False), encoding=encoding)
+        return Pipeline(refining=Refining(upright=False, settled=0.05), encoding=encoding)
     return base.model_copy(update={"encoding": encoding})

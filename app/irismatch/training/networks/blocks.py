@@ -22,6 +22,20 @@ class Residual(nn.Module):
         return y.relu()
 
 
+class Adaptation(nn.Module):
+    """Weights the channels by their means over the whole input, which tell its noise and blur."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.gains = nn.Sequential(
+            nn.Conv2d(channels, channels, 1), nn.ReLU(), nn.Conv2d(channels, channels, 1)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = x * (2 * self.gains(x.mean(dim=(2, 3), keepdim=True)).sigmoid())
+        return y
+
+
 class Context(nn.Module):
     """Adds what `inner` sees at half the resolution: one level of a U-Net."""
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from irismatch.recognition.pipeline import Encoding
-from irismatch.training.networks.blocks import Context, Residual, convolution
+from irismatch.training.networks.blocks import Adaptation, Context, Residual, convolution
 
 STRIP_SHAPE, STRIP_PADDING = Encoding().strip_shape, Encoding().padding
 """The strips that these networks are built for."""
@@ -34,11 +34,19 @@ class SpatialEncoder(nn.Module):
 
 
 def resnet(width: int = 32, predicts_quality: bool = False) -> SpatialEncoder:
+    """Without `predicts_quality` it is the network of a format-1 pack, which neither looks far nor adapts."""
+    inner = width * 3 // 2
+    further: list[nn.Module] = []
+    adaptation: list[nn.Module] = []
+    if predicts_quality:
+        coarsest = Context(inner, 2 * width, Residual(2 * width), Adaptation(2 * width))
+        further, adaptation = [coarsest, convolution(inner, inner)], [Adaptation(width)]
     trunk = nn.Sequential(
         convolution(2, width // 2, kernel=5, stride=2),
         convolution(width // 2, width, stride=(2, 1)),
         Residual(width),
-        Context(width, width * 3 // 2, convolution(width * 3 // 2, width * 3 // 2)),
+        Context(width, inner, convolution(inner, inner), *further),
+        *adaptation,
         Residual(width),
     )
     return SpatialEncoder(trunk, width, predicts_quality)
