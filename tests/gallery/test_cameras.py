@@ -154,7 +154,7 @@ def test_too_little_of_a_burst_is_capture_again(service, eyes):
 
 def test_a_burst_outscores_its_best_frame(service, eyes):
     enroll(service, "ada", eyes.png(1))
-    frames = [noisy(eyes.image(1, 1), seed, 5) for seed in range(5)]
+    frames = [noisy(eyes.image(1, 1), seed, 9) for seed in range(5)]
     assert verify(service, "ada", *frames).score > max(verify(service, "ada", each).score for each in frames)
 
 

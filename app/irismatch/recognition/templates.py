@@ -1,8 +1,8 @@
 """Templates.
 
 A template is an int8 array of channels by rings by angles. Each cell holds a vector of length at most
-one: its direction describes the texture there, and its length says how far that can be trusted. Lids,
-lashes and glare get no length.
+one: its direction describes the texture there, and its length says how far that can be trusted. Lids
+and glare get short vectors, or ones that hardly change from cell to cell.
 """
 
 from types import ModuleType
@@ -51,6 +51,14 @@ def features_of(templates: Template) -> Floats:
 
 
 def trust_of(template: Template) -> Floats:
-    """How far each cell can be trusted [rings, angles]."""
-    trust: Floats = lengths(features_of(template))[0]
+    """How much pattern there is around each cell [rings, angles]."""
+    features = features_of(template)
+    # On a lid an encoder may give long vectors that hardly change, and the score ignores those.
+    detail = features - _around(features, 4)
+    trust: Floats = np.sqrt(_around(lengths(detail)[0] ** 2, 2))
     return trust
+
+
+def _around(values: Floats, reach: int) -> Floats:
+    mean: Floats = np.mean([np.roll(values, step, -1) for step in range(-reach, reach + 1)], axis=0)
+    return mean
