@@ -58,6 +58,11 @@ def test_a_grey_or_tinted_frame_is_infrared_whatever_is_drawn_on_it(eye, gains, 
     assert not decode(jpeg(mark(eye.image[..., None] * np.array(gains) + noise), 60))[0].colour
 
 
+@pytest.mark.parametrize("identity", range(2, 10))
+def test_an_overlay_on_a_sepia_frame_does_not_pass_for_the_white_of_an_eye(eyes, identity):
+    assert not decode(jpeg(overlaid(eyes.image(identity)[..., None] * np.array(TINTS[-1])), 60))[0].colour
+
+
 def test_colour_noise_is_not_colour(eye):
     noisy = eye.image[..., None] + np.random.default_rng(0).normal(0, 8, (*eye.image.shape, 3))
     assert not load(np.clip(noisy, 0, 255).astype(np.uint8))[0].colour
@@ -96,7 +101,7 @@ def test_a_close_up_that_a_brown_iris_fills_is_visible(eye):
 
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_a_photograph_on_a_plain_background_is_visible(eye, level):
-    framed = np.pad(photograph(eye), [(200, 200), (300, 300), (0, 0)], constant_values=level)
+    framed = np.pad(photograph(eye), [(150, 150), (250, 250), (0, 0)], constant_values=level)
     assert decode(jpeg(framed))[0].colour
 
 

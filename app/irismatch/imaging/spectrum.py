@@ -34,8 +34,8 @@ def is_visible_light(sample: NDArray[np.uint8]) -> bool:
     patches = _patches(sample) @ _TO_YCRCB.T
     luma, chroma = patches[..., 0] / 255, patches[..., 1:]
     kept = _telling_patches(sample)
-    # A patch that mixes black and white averages to grey under any tint.
-    even = kept & (_variance(sample[..., 1]) < _EVEN**2)
+    # A patch that mixes black and white averages to grey under any tint, as does a blue banner's edge.
+    even = kept & (_variance(sample).max(axis=2) < _EVEN**2)
     if kept.sum() < _FEWEST_PATCHES:
         return False
 

@@ -33,7 +33,7 @@ class QualityLimits(BaseModel, frozen=True, extra="forbid"):
 
 PREDICTED_LIMITS = QualityLimits(
     search=Limits(score=23, usable_area=0.15, iris_radius=18),
-    enroll=Limits(score=28, usable_area=0.35, iris_radius=36),
+    enroll=Limits(score=36, usable_area=0.35, iris_radius=36),
     full_score=0.33,
     visible_light=True,
 )
