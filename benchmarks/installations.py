@@ -110,7 +110,7 @@ class Api:
     server: Server
 
     def enroll(self, image: Path) -> None:
-        self._post("/enroll", [image], subject_id=image.stem, allow_duplicate="true")
+        self._post("/enroll", [image], subject_id=image.stem)
 
     def identify(self, *images: Path) -> None:
         self._post("/identify", images)
