@@ -154,7 +154,8 @@ def test_a_key_is_made_rotated_expired_and_revoked(console, page, served):
     def copy_secret():
         secret = page.get_by_role("textbox", name="Secret").input_value()
         console.press(console.button("I have copied it"))
-        expect(console.dialog).to_have_count(0)
+        # A closed dialog has no role, and is removed a moment later.
+        expect(page.locator("dialog")).to_have_count(0)
         assert secret not in page.content()
         return secret
 
