@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, product
-from typing import get_args
 
 import cv2
 import numpy as np
@@ -13,7 +12,6 @@ from benchmarks.bench import Bench
 from benchmarks.timing import report
 from irismatch.admin.dedupe import SCORED_AT_ONCE
 from irismatch.errors import NoIris, PoorQuality
-from irismatch.gallery.search import propose
 from irismatch.imaging import Capture, GreyImage
 from irismatch.index.faiss import FaissIndex
 from irismatch.index.interface import Changes
@@ -21,8 +19,8 @@ from irismatch.index.lookalikes import Lookalikes
 from irismatch.recognition import DEFAULT_FPIR, Extraction, Sketcher, Template, compare_templates
 from irismatch.recognition.boundaries import Floats
 from irismatch.recognition.invariants import Traits
-from irismatch.recognition.scoring import MAX_ROLL
-from irismatch.recognition.sketches import Poses
+from irismatch.recognition.scoring import MAX_ROLL, prepare
+from irismatch.recognition.sweeps import Sweep
 
 _CROWD = 0
 _FOUND_IN_A_ROW = 100
@@ -44,12 +42,16 @@ def misses(bench: Bench) -> None:
         ids = list(range(stored + 1, (stored := stored + len(block)) + 1))
         index.apply(_CROWD, Changes(stored, ids, pack.sketcher.codes(block), []))
 
-    for poses in get_args(Poses):
-        posed = [(probe if poses == "upright" else _turned(probe, random), mate) for probe, mate in pairs]
-        matching = _matching(posed, threshold)
-        missed, scanned = _count_misses(index, pack.sketcher, matching, poses, size)
+    turned = _matching([(_turned(probe, random), mate) for probe, mate in pairs], threshold)
+    searches: list[tuple[str, list[Pair], Sweep]] = [
+        ("upright", pairs, "upright"),
+        ("upright, at a glance", pairs, "glance"),
+        ("turned", turned, "other"),
+    ]
+    for name, matching, sweep in searches:
+        missed, scanned = _count_misses(index, pack.sketcher, matching, sweep, size)
         report(
-            f"mates missed among {size:,}, {poses} poses",
+            f"mates missed among {size:,}, {name}",
             f"{missed} of {len(matching):,} over {threshold:.3f} (the {scanned} least similar were searched)",
         )
     _dedupe_misses(bench, [(probe, mate) for probe, mate, fit in mated if fit], random)
@@ -60,21 +62,24 @@ def _matching(pairs: list[Pair], threshold: float) -> list[Pair]:
 
 
 def _count_misses(
-    index: FaissIndex, sketcher: Sketcher, pairs: list[Pair], poses: Poses, size: int
+    index: FaissIndex, sketcher: Sketcher, pairs: list[Pair], sweep: Sweep, size: int
 ) -> tuple[int, int]:
     """A scan is slow, so they go from the mate with the least similar code until many in a row are found."""
 
     def similarity(pair: Pair) -> float:
         head = sketcher.decode(sketcher.codes(pair[1][None]))[0, : sketcher.head[:, 0].size]
-        return float((sketcher.queries(pair[0], poses).mean(axis=1)[:, : len(head)] @ head).max())
+        return float(
+            (sketcher.queries(prepare(pair[0][None]), sweep).mean(axis=1)[:, : len(head)] @ head).max()
+        )
 
+    reach = sketcher.reach(sweep, size)
     missed = scanned = in_a_row = 0
     for probe, mate in sorted(pairs, key=similarity):
         key = index.revision(_CROWD) + 1
         index.apply(_CROWD, Changes(key, [key], sketcher.codes(mate[None]), []))
-        proposed = propose(index, _CROWD, sketcher.queries(probe, poses), sketcher.shortlist)
+        proposed = index.search(_CROWD, sketcher.queries(prepare(probe[None]), sweep), reach)
         index.apply(_CROWD, Changes(key, [], np.empty((0, 0), np.uint8), [key]))
-        lost = key not in list(proposed)[: sketcher.places(poses, size, proposed.values())]
+        lost = key not in list(proposed)[: reach.places_among(proposed.values())]
         missed, scanned, in_a_row = missed + lost, scanned + 1, 0 if lost else in_a_row + 1
         if in_a_row == _FOUND_IN_A_ROW:
             break

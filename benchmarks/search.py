@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import get_args
 
 import cv2
@@ -20,8 +21,8 @@ from irismatch.imaging import decode
 from irismatch.index.faiss import FaissIndex
 from irismatch.index.interface import Changes
 from irismatch.recognition import Template
-from irismatch.recognition.scoring import MAX_ROLL
-from irismatch.recognition.sketches import Poses
+from irismatch.recognition.scoring import MAX_ROLL, prepare
+from irismatch.recognition.sweeps import FEWEST_FOR_A_QUERY, Sweep
 from irismatch.recognition.templates import features_of
 
 
@@ -47,17 +48,17 @@ def index_alone(bench: Bench) -> None:
     """Random codes, since the time of a scan does not depend on what they say."""
     sketcher, rng = bench.recognizer.pack.sketcher, np.random.default_rng(0)
     probes = _probes(bench)[:20]
-    upright, other = ([sketcher.queries(probe, poses) for probe in probes] for poses in get_args(Poses))
     index, step = FaissIndex(sketcher, cv2.getNumberOfCPUs()), bench.sizes.million
     for stored in range(step, 11 * step, step):
         codes = rng.integers(256, size=(step, sketcher.codes(probes[0][None]).size), dtype=np.uint8)
         index.apply(0, Changes(stored, list(range(stored - step, stored)), codes, []))
         if stored in (step, 10 * step):
-            scan = Work(lambda queries: index.search(0, queries, sketcher.shortlist))
-            for name, queries in (("upright", upright), ("other poses", other[:3])):
-                [(clock, processor)] = time_in_turns([scan], queries)
+            for sweep in get_args(Sweep):
+                scan = Work(partial(index.search, 0, reach=sketcher.reach(sweep, stored)))
+                queries = [sketcher.queries(prepare(probe[None]), sweep) for probe in probes]
+                [(clock, processor)] = time_in_turns([scan], queries[:3] if sweep == "other" else queries)
                 report(
-                    f"index alone at {stored:,}, {name}",
+                    f"index alone at {stored:,}, {sweep}",
                     f"{clock * 1000:.1f} ms, {processor * 1000:.1f} ms of processor time",
                 )
 
@@ -71,7 +72,7 @@ def _search(bench: Bench, service: Service, probes: Sequence[Template]) -> None:
 
     def find(probe: Template) -> None:
         search.best_subjects(
-            probe[None], search.shortlist(store.database, store.active(), gallery, probe[None])
+            probe[None], search.shortlist(store.database, store.active(), gallery, prepare(probe[None]))
         )
 
     [ours] = in_turns({"search of every pose, with SQL and rescoring": find}, probes).values()
@@ -92,6 +93,6 @@ def _flat_scan(bench: Bench, probe: Template) -> float:
         index.reset()
         index.add(features_of(block.reshape(len(block), -1)))
         started = time.perf_counter()
-        index.search(queries, bench.recognizer.pack.sketcher.shortlist)
+        index.search(queries, FEWEST_FOR_A_QUERY)
         seconds += time.perf_counter() - started
     return seconds

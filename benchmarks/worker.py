@@ -49,9 +49,12 @@ def template(service: Service, path: str) -> Callable[[], object]:
 def upright_search(service: Service, path: str) -> Callable[[], object]:
     store, active = service.store, service.store.active()
     probe = active.recognizer.extract(decode(Path(path).read_bytes())[0]).template[None]
-    poses: dict[str, Any] = {} if _RELEASED else {"poses": ["upright"]}
-    shortlist = partial(search.shortlist, store.database, active, store.gallery("default"), probe, **poses)
-    return lambda: search.best_subjects(probe, shortlist())
+    shortlist = partial(search.shortlist, store.database, active, store.gallery("default"))
+    if _RELEASED:
+        return lambda: search.best_subjects(probe, shortlist(probe))
+    from irismatch.recognition.scoring import prepare
+
+    return lambda: search.best_subjects(probe, shortlist(prepare(probe), sweeps=["glance"]))
 
 
 def main(task: str, *arguments: str) -> None:

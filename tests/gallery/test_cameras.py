@@ -13,6 +13,7 @@ from irismatch.gallery import search
 from irismatch.imaging import Capture
 from irismatch.recognition import Pose, best_pose, compare_templates
 from irismatch.recognition.bursts import Burst, combine_frames, find_bursts
+from irismatch.recognition.scoring import prepare
 from irismatch.schemas import GalleryRequest, InspectRequest, VerifyRequest
 from sites import add_crowd, enroll, identify, verify
 
@@ -50,21 +51,22 @@ def test_a_miss_has_no_pose(service, eyes):
         assert (answer.match, answer.rotation, answer.mirrored) == (False, None, None)
 
 
-def test_other_poses_are_searched_only_when_upright_names_nobody(service, eyes, monkeypatch):
+def test_other_poses_are_searched_only_when_a_glance_names_nobody(service, eyes, monkeypatch):
     enroll(service, "ada", eyes.png(1))
     add_crowd(service, 500)
     shortlist, asked = search.shortlist, []
 
     def noted(*arguments):
         found = shortlist(*arguments)
-        asked.append((*arguments[-1], len(found)))
+        asked.append((list(arguments[-1]), len(found)))
         return found
 
     monkeypatch.setattr(search, "shortlist", noted)
     identify(service, eyes.png(1, 1))
     identify(service, eyes.png(2))
-    assert [poses for poses, _ in asked] == ["upright", "upright", "other"]
-    assert all(size <= Admin(service).pack().sketcher.places(poses, 501) for poses, size in asked)
+    assert [sweeps for sweeps, _ in asked] == [["glance"], ["glance"], ["upright", "other"]]
+    reach = Admin(service).pack().sketcher.reach
+    assert all(size <= sum(reach(sweep, 501).places for sweep in sweeps) for sweeps, size in asked)
 
 
 def test_dedupe_finds_a_turned_mirror_image(service, eyes):
@@ -193,6 +195,6 @@ def test_a_subjects_many_samples_do_not_hide_a_turned_twin(service, recognizer, 
     store_templates(service, ["twin"], twin[None])
     gallery = replace(service.store.gallery("default"), most_samples=20)
     found = search.shortlist(
-        service.store.database, service.store.active(), gallery, np.roll(own, 50, -1)[None]
+        service.store.database, service.store.active(), gallery, prepare(np.roll(own, 50, -1)[None])
     )
     assert "twin" in {each.subject_id for each in found}

@@ -28,6 +28,8 @@ from irismatch.index.faiss import FaissIndex
 from irismatch.index.interface import Changes
 from irismatch.index.milvus import keyed_rotation
 from irismatch.index.state import open_index
+from irismatch.recognition.scoring import prepare
+from irismatch.recognition.sweeps import EVERY_POSE, Reach
 from irismatch.schemas import GalleryRequest, SubjectsRequest
 from irismatch.storage.samples import remove_samples
 from irismatch.storage.tables import samples
@@ -123,8 +125,8 @@ class Crowd:
         )
 
     def nearest(self, index, gallery, numbers, count=1):
-        found = index.search(gallery, self.queries[list(numbers)], count)
-        return {key - FIRST_ID for keys in found for key in keys}
+        found = (index.search(gallery, self.queries[[number]], Reach(0, count, count)) for number in numbers)
+        return {key - FIRST_ID for keys in found for key in list(keys)[:count]}
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +146,7 @@ def test_an_index_proposes_the_nearest_of_one_gallery(index, crowd):
 
 def test_proposals_come_with_their_inner_products_nearest_first(index, crowd):
     index.apply(1, crowd.changes(10, range(100)))
-    [found] = index.search(1, crowd.queries[:1], 5)
+    found = index.search(1, crowd.queries[:1], Reach(0, 5, 5))
     first, *rest = found.values()
     assert (next(iter(found)), rest) == (FIRST_ID, sorted(rest, reverse=True))
     assert 1.1 > first > 0.5 > rest[0] > 0
@@ -215,7 +217,7 @@ def test_a_sample_that_is_replaced_during_a_search_is_scored_from_sql(service, e
         remove_samples(connection, before, samples.c.id == before.revision)
     probe = recognizer.extract(Capture(eyes.image(1, 1))).template[None]
     store_templates(service, ["lovelace"], probe)
-    shortlist = search.shortlist(service.store.database, active, before, probe)
+    shortlist = search.shortlist(service.store.database, active, before, prepare(probe))
     assert active.index.revision(before.id) == before.revision
     assert {"ada", "lovelace"} & {each.subject_id for each in shortlist} == {"lovelace"}
 
@@ -250,16 +252,16 @@ def test_a_long_change_log_is_loaded_in_batches(tmp_path, monkeypatch):
         service.stay_ready()
         active, gallery = service.store.active(), service.store.gallery("default")
         assert active.index.revisions() == {gallery.id: gallery.revision}
-        found = active.index.search(gallery.id, active.pack.sketcher.queries(templates[0]), 200)
-        assert {len(keys) for keys in found} == {99}
+        queries = active.pack.sketcher.queries(prepare(templates[:1]), "upright")
+        assert len(active.index.search(gallery.id, queries, Reach(0, 200, 200))) == 99
 
 
 def test_one_subjects_many_samples_do_not_lengthen_the_shortlist_for_another(service):
     probe = add_crowd(service, 300)[:1]
     active, gallery = service.store.active(), replace(service.store.gallery("default"), most_samples=100)
-    shortlist = search.shortlist(service.store.database, active, gallery, probe)
+    shortlist = search.shortlist(service.store.database, active, gallery, prepare(probe))
     assert "crowd-0-0" in {each.subject_id for each in shortlist}
-    assert len(shortlist) <= sum(active.pack.sketcher.places(poses, 300) for poses in ("upright", "other"))
+    assert len(shortlist) <= sum(active.pack.sketcher.reach(sweep, 300).places for sweep in EVERY_POSE)
 
 
 def test_the_rotation_keeps_cosines_and_depends_on_the_key():

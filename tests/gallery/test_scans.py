@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from irismatch.gallery.search import propose
 from irismatch.imaging import Capture
 from irismatch.index import faiss
 from irismatch.index.interface import Changes
 from irismatch.recognition import Pack, Sketcher
+from irismatch.recognition.scoring import prepare
+from irismatch.recognition.sweeps import EVERY_POSE, Reach
 from irismatch.recognition.templates import features_of, mirror, quantise
 from irismatch.training.sketcher import fit_sketcher
 from sites import TINY_PACK
@@ -25,6 +26,10 @@ def sketcher(request, templates):
     return Sketcher(**fit_sketcher(templates)) if request.param == "fitted" else Pack.load(TINY_PACK).sketcher
 
 
+def queries_of(sketcher, template, sweep="upright"):
+    return sketcher.queries(prepare(template[None]), sweep)
+
+
 def filled(sketcher, templates, cores=1):
     index, codes = faiss.FaissIndex(sketcher, cores), sketcher.codes(templates)
     for part in (slice(70), slice(70, None)):
@@ -32,27 +37,26 @@ def filled(sketcher, templates, cores=1):
     return index
 
 
-@pytest.mark.parametrize("poses", ["upright", "other"])
+@pytest.mark.parametrize("sweep", EVERY_POSE)
 @pytest.mark.parametrize("segment", [64, 200, 300])
-def test_several_cores_find_what_one_does(sketcher, templates, monkeypatch, poses, segment):
+def test_several_cores_find_what_one_does(sketcher, templates, monkeypatch, sweep, segment):
     monkeypatch.setattr(faiss, "_COMPARISONS_FOR_A_CORE", 1)
     monkeypatch.setattr(faiss, "_SEGMENT", segment)
-    queries = sketcher.queries(templates[0], poses)
-    one, many = (filled(sketcher, templates, cores).search(0, queries, 8) for cores in (1, 9))
-    assert one == [pytest.approx(found) for found in many]
-    assert [len(found) for found in one] == [8] * len(queries)
+    queries, reach = queries_of(sketcher, templates[0], sweep), sketcher.reach(sweep, len(templates))
+    one, many = (filled(sketcher, templates, cores).search(0, queries, reach) for cores in (1, 9))
+    assert one == pytest.approx(many)
+    assert reach.places <= len(one) <= reach.proposals
 
 
 @pytest.mark.parametrize("erased", [[], [20, 2000], IDS[30:200], IDS])
 def test_segments_hold_each_sample_once_with_its_whole_code(sketcher, templates, monkeypatch, erased):
     monkeypatch.setattr(faiss, "_SEGMENT", 64)
-    index, queries = filled(sketcher, templates), sketcher.queries(templates[0])
+    index, queries = filled(sketcher, templates), queries_of(sketcher, templates[0])
     index.apply(0, Changes(2, [], np.empty((0, 0), np.uint8), erased))
-    found = next(iter(index.search(0, queries, 400)), {})
+    found = index.search(0, queries, Reach(0, 400, 400))
     assert set(found) == set(IDS) - set(erased)
-    products = (queries[0] @ sketcher.decode(sketcher.codes(templates)).T).max(axis=0)
-    for key in list(found)[:3]:
-        assert found[key] == pytest.approx(products[IDS.index(key)], abs=0.02)
+    products = (queries @ sketcher.decode(sketcher.codes(templates)).T).max(axis=(0, 1))
+    assert found == pytest.approx({key: products[IDS.index(key)] for key in found}, abs=1e-5)
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -70,13 +74,15 @@ def test_a_mate_is_proposed_at_every_roll(recognizer, eyes, templates, mirrored)
             if abs(roll) < 5
             else ["upright", "other"]
         )
-        queries = np.concatenate([sketcher.queries(np.roll(probe, roll, axis=-1), kind) for kind in kinds])
-        assert next(iter(propose(index, 0, queries, 8))) == IDS[13]
+        queries = np.concatenate(
+            [queries_of(sketcher, np.roll(probe, roll, axis=-1), kind) for kind in kinds]
+        )
+        assert next(iter(index.search(0, queries, Reach(0, 8, 8)))) == IDS[13]
 
 
 def test_fitted_queries_are_sketches_of_the_posed_template(templates):
     sketcher = Sketcher(**fit_sketcher(templates))
-    upright, other = (np.concatenate(sketcher.queries(templates[0], poses)) for poses in ("upright", "other"))
+    upright, other = (np.concatenate(queries_of(sketcher, templates[0], sweep)) for sweep in EVERY_POSE)
     for rolls, view, queries, least in (
         (range(-10, 11), templates[0], upright, 0.999),
         (range(11, 118), templates[0], other, 0.7),
@@ -88,4 +94,23 @@ def test_fitted_queries_are_sketches_of_the_posed_template(templates):
 
 def test_queries_ignore_a_slow_wave_as_the_score_does(sketcher, templates):
     waved = quantise(features_of(templates[0]) + 0.15 * np.cos(np.arange(128) * 2 * np.pi / 128))
-    assert (sketcher.queries(waved) * sketcher.queries(templates[0])).sum(axis=-1).min() > 0.8
+    assert (queries_of(sketcher, waved) * queries_of(sketcher, templates[0])).sum(axis=-1).min() > 0.8
+
+
+def test_the_deeper_sweep_finds_a_mate_whose_head_a_glance_loses_among_strangers(recognizer, templates):
+    sketcher, samples = recognizer.pack.sketcher, 64_000
+    queries = queries_of(sketcher, templates[0])
+    own = sketcher.codes(templates[:1])[0]
+    codes = np.random.default_rng(0).integers(256, size=(samples, len(own)), dtype=np.uint8)
+    head = sketcher.head[:, 0].size
+    # Its tail is the probe's, and its head only the thirtieth closest.
+    products = sketcher.decode(codes)[:, :head] @ queries[len(queries) // 2].mean(axis=0)[:head]
+    mate, tail = np.argsort(-products)[29], slice(len(sketcher.head) // 2, None)
+    codes[mate, tail] = own[tail]
+    index = faiss.FaissIndex(sketcher)
+    index.apply(0, Changes(1, list(range(samples)), codes, []))
+    glance, upright = (
+        index.search(0, queries, sketcher.reach(sweep, samples)) for sweep in ("glance", "upright")
+    )
+    assert mate not in glance
+    assert next(iter(upright)) == mate

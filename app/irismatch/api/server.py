@@ -1,5 +1,6 @@
 """Running the application under uvicorn."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -48,6 +49,7 @@ def serve(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     options = {"host": host, "port": port, "log_config": logs.CONFIG, **_OPTIONS}
     if workers == 1:
+        _keep_what_is_loaded()
         uvicorn.run(app, workers=1, **options)
         return
     app.service.close()
@@ -68,7 +70,15 @@ def worker() -> App:
             signal.raise_signal(signal.SIGTERM)
 
     threading.Thread(target=follow_parent, name="follow the parent", daemon=True).start()
-    return App()
+    app = App()
+    _keep_what_is_loaded()
+    return app
+
+
+def _keep_what_is_loaded() -> None:
+    """A full search for garbage would stop every request while it goes through the libraries' objects."""
+    gc.collect()
+    gc.freeze()
 
 
 @contextmanager

@@ -53,6 +53,8 @@ def main() -> None:
     # Work is spread over the cores an image at a time, so the libraries' threads would only compete with it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # Pydantic would search every installed package for plugins, and show them each request.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Python would spend a sixth of a short command on looking for garbage as it exits.
     atexit.register(gc.freeze)
     # Whatever matters about a damaged or oversized image reaches the user as an error.

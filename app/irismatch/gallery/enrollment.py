@@ -29,6 +29,7 @@ from irismatch.gallery.spectra import other_spectrum
 from irismatch.gallery.store import Store
 from irismatch.imaging import Capture, encode_png
 from irismatch.index.state import ActiveState
+from irismatch.recognition.scoring import prepare
 from irismatch.schemas import Enrollment, EnrollRequest, Sample
 from irismatch.storage.galleries import GalleryRow, find_gallery
 from irismatch.storage.samples import (
@@ -171,7 +172,7 @@ class Enroller:
 
     def find_suspects(self, sent: Sequence[SentEye]) -> list[int]:
         """The samples of other subjects that the eyes may be duplicates of."""
-        probes = np.stack([eye.claim.probe for eye in sent])
+        probes = prepare(np.stack([eye.claim.probe for eye in sent]))
         stored = search.shortlist(self._store.database, self._active, self._gallery, probes)
         subjects = {hit.subject for hits in self._other_subjects(sent, stored) for hit in hits}
         return [each.sample for each in stored if each.subject in subjects]

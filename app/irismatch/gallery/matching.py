@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from irismatch.index.state import ActiveState
 from irismatch.recognition import Threshold, fuse_scores
 from irismatch.recognition.boundaries import Floats
 from irismatch.recognition.bursts import Burst, compare_bursts
-from irismatch.recognition.sketches import Poses
+from irismatch.recognition.sweeps import EVERY_POSE, Sweep
 from irismatch.schemas import (
     Candidate,
     Identification,
@@ -70,11 +71,13 @@ class Matcher:
             request.image, self._gallery.accepts
         )
 
-        def at(fpir: float | None, eyes: int = len(probes.bursts)) -> Threshold:
+        @cache
+        def at(fpir: float | None, eyes: int) -> Threshold:
             return thresholds.to_identify(self._pack, self._gallery, fpir, eyes, probes.tries)
 
-        threshold = self._choose(at(None), at(request.fpir), request.threshold)
-        alone = request.threshold or at(request.fpir, eyes=1).value
+        eyes = len(probes.bursts)
+        threshold = self._choose(at(None, eyes), at(request.fpir, eyes), request.threshold)
+        alone = request.threshold or at(request.fpir, 1).value
         count = max(request.top_k, _FEWEST_SCORED)
         found = [each for burst in probes.bursts for each in self._search(burst, count, alone)]
         ranked = self._score_subjects(probes, self._whole_subjects(found))
@@ -156,13 +159,14 @@ class Matcher:
     def _search(self, burst: Burst, count: int, threshold: float) -> list[StoredTemplate]:
         """Samples of the subjects that it resembles most.
 
-        Most eyes come upright, so the index is asked for other poses only if that names nobody.
+        Most eyes come upright, so the index is searched in depth and in every pose only if a glance
+        names nobody.
         """
         found: list[StoredTemplate] = []
-        stages: list[Poses] = ["upright", "other"] if is_indexed(self._active, self._gallery) else ["upright"]
-        for poses in stages:
+        stages: list[Sequence[Sweep]] = [["glance"], EVERY_POSE]
+        for sweeps in stages if is_indexed(self._active, self._gallery) else stages[:1]:
             stored = search.shortlist(
-                self._database, self._active, self._gallery, burst.tries[:1], count, [poses]
+                self._database, self._active, self._gallery, burst.clearest, count, sweeps
             )
             hits = search.rank(burst.scores(stack(stored)), stored, count) if stored else []
             best = {hit.subject for hit in hits}
@@ -176,9 +180,11 @@ class Matcher:
         seen: dict[int, list[StoredTemplate]] = {}
         for each in {each.sample: each for each in found}.values():
             seen.setdefault(each.subject, []).append(each)
-        with self._database.read() as connection:
-            # A known second record counts in any pose, wherever the search stopped.
-            partners = duplicates.partners(connection, seen)
+        partners: set[int] = set()
+        if paired := {each.subject for each in found if each.paired}:
+            with self._database.read() as connection:
+                # A known second record counts in any pose, wherever the search stopped.
+                partners = duplicates.partners(connection, paired) - seen.keys()
         if self._gallery.most_samples == 1 and not partners:
             return list(seen.values())
         return search.load_subjects(self._database, self._active, self._gallery, sorted({*seen, *partners}))
@@ -188,13 +194,11 @@ class Matcher:
         if not subjects:
             return []
         scores = compare_bursts(probes.bursts, stack([each for held in subjects for each in held]))
-        split = np.split(scores, np.cumsum([len(held) for held in subjects])[:-1], axis=1)
-        scored = [
-            _ScoredSubject(
-                held, self._fuse(probes, theirs, [each.iris for each in held]), float(theirs.max())
-            )
-            for held, theirs in zip(subjects, split, strict=True)
-        ]
+        scored = []
+        for held in subjects:
+            theirs, scores = scores[:, : len(held)], scores[:, len(held) :]
+            fused = self._fuse(probes, theirs, [each.iris for each in held])
+            scored.append(_ScoredSubject(held, fused, float(theirs.max())))
         return sorted(scored, key=lambda each: -each.score)
 
     def _fuse(self, probes: Probes, scores: Floats, irises: Sequence[int]) -> float:

@@ -8,11 +8,11 @@ from itertools import groupby, product
 import numpy as np
 
 from irismatch.index.change_log import catch_up, is_indexed
-from irismatch.index.interface import Index, nearest_first
 from irismatch.index.state import ActiveState
-from irismatch.recognition import Sketcher, compare_templates
+from irismatch.recognition import compare_templates
 from irismatch.recognition.boundaries import Floats
-from irismatch.recognition.sketches import Poses
+from irismatch.recognition.scoring import Spectra
+from irismatch.recognition.sweeps import EVERY_POSE, Sweep
 from irismatch.storage.database import Database
 from irismatch.storage.galleries import GalleryRow
 from irismatch.storage.samples import (
@@ -24,8 +24,6 @@ from irismatch.storage.samples import (
     load_templates,
     stack,
 )
-
-_DEEP_QUERIES = 8
 
 
 @dataclass(frozen=True)
@@ -41,22 +39,20 @@ def shortlist(
     database: Database,
     active: ActiveState,
     gallery: GalleryRow,
-    probes: Templates,
+    probes: Spectra,
     subjects: int = 1,
-    poses: Sequence[Poses] = ("upright", "other"),
+    sweeps: Sequence[Sweep] = EVERY_POSE,
 ) -> list[StoredTemplate]:
-    """The samples worth scoring exactly, to find the best `subjects` subjects."""
+    """The samples worth scoring exactly, to find the best `subjects` subjects for `prepare`d probes."""
     if not is_indexed(active, gallery):
         with database.read() as connection:
             return load_templates(connection, active, gallery, NEWER, revision=0)
     revision, sketcher = catch_up(database, active, gallery), active.pack.sketcher
-    count = max(sketcher.shortlist, subjects) + gallery.most_samples - 1
     proposed: list[tuple[list[int], int]] = []
-    for probe, kind in product(probes, poses):
-        nearest = propose(active.index, gallery.id, sketcher.queries(probe, kind), count)
-        proposed.append(
-            (list(nearest), max(sketcher.places(kind, gallery.samples, nearest.values()), subjects))
-        )
+    for probe, sweep in product(probes.probes(), sweeps):
+        reach = sketcher.reach(sweep, gallery.samples, subjects, gallery.most_samples)
+        nearest = active.index.search(gallery.id, sketcher.queries(probe, sweep), reach)
+        proposed.append((list(nearest), reach.places_among(nearest.values())))
     # The index only proposes. Scoring from SQL keeps an erased subject out of every answer.
     with database.read() as connection:
         found: list[StoredTemplate] = []
@@ -73,17 +69,6 @@ def shortlist(
             # A sample may have been replaced just now, by one that the index has not seen.
             found += load_templates(connection, active, gallery, NEWER, revision=revision)
     return found
-
-
-def propose(index: Index, gallery: int, queries: Floats, count: int) -> dict[int, float]:
-    """The `count` nearest samples to each query, with their product with the nearest one, best first."""
-    nearest = []
-    if len(queries) > _DEEP_QUERIES and count > 2 * Sketcher.shortlist:
-        # Each result costs time, and only a query with a close hit can be crowded by its like.
-        nearest = index.search(gallery, queries, Sketcher.shortlist)
-        closest = np.argsort([-max(found.values(), default=0) for found in nearest])
-        queries = queries[closest[:_DEEP_QUERIES]] if nearest else queries
-    return nearest_first(nearest + index.search(gallery, queries, count))
 
 
 def best_subjects(

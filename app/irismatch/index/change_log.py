@@ -5,6 +5,7 @@ from sqlalchemy import bindparam, select
 
 from irismatch.index.interface import Changes
 from irismatch.index.state import ActiveState
+from irismatch.recognition.sweeps import FEWEST_FOR_A_QUERY
 from irismatch.storage.database import Database
 from irismatch.storage.galleries import GalleryRow, all_galleries
 from irismatch.storage.samples import code_context
@@ -28,7 +29,7 @@ _ERASED = select(erasures.c.sample).where(
 
 
 def is_indexed(active: ActiveState, gallery: GalleryRow) -> bool:
-    return not active.index.local or gallery.samples > active.pack.sketcher.shortlist
+    return not active.index.local or gallery.samples > FEWEST_FOR_A_QUERY
 
 
 def catch_up(database: Database, active: ActiveState, gallery: GalleryRow) -> int:

@@ -1,9 +1,8 @@
 """The index in this process's memory."""
 
-import operator
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from itertools import islice, pairwise, product, starmap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,10 +11,11 @@ from fasteners import ReaderWriterLock
 from irismatch.index.interface import Changes
 from irismatch.recognition import Sketcher
 from irismatch.recognition.boundaries import Floats
+from irismatch.recognition.sweeps import Reach
 from irismatch.storage.faiss_threads import on_one_core
 
 if TYPE_CHECKING:
-    from irismatch.index.segments import Segment
+    from irismatch.index.segments import Ids, Segment
 
 _SEGMENT = 2**18
 """FAISS copies its codes when they outgrow their buffer. In segments, that takes little memory and time."""
@@ -48,13 +48,13 @@ class FaissIndex:
             self._galleries[gallery] = _GalleryIndex(self._sketcher)
         self._galleries[gallery].apply(changes)
 
-    def search(self, gallery: int, queries: Floats, count: int) -> list[dict[int, float]]:
+    def search(self, gallery: int, queries: Floats, reach: Reach) -> dict[int, float]:
         held = self._galleries.get(gallery)
         if held is None:
-            return []
+            return {}
         self._searching.add(threading.get_ident())
         try:
-            return held.search(queries, count, self._cores // len(self._searching))
+            return held.search(queries, reach, self._cores // len(self._searching))
         finally:
             self._searching.remove(threading.get_ident())
 
@@ -94,29 +94,39 @@ class _GalleryIndex:
                 self._segments = [segment for segment in self._segments if len(segment)]
             self.revision = changes.revision
 
-    def search(self, queries: Floats, count: int, cores: int) -> list[dict[int, float]]:
+    def search(self, queries: Floats, reach: Reach, cores: int) -> dict[int, float]:
         with self._lock.read_lock():
-            segments = self._segments.copy()
-            if not segments:
-                return []
-            cores = min(cores, len(queries) * sum(map(len, segments)) // _COMPARISONS_FOR_A_CORE)
-            # Where there are too few segments to keep every core busy, the queries are divided too.
-            parts = np.array_split(queries, np.clip(cores // max(len(segments) - 1, 1), 1, len(queries)))
-            jobs = [partial(segment.search, part, count) for part in parts for segment in segments]
-            if cores < 2:
-                found = [job() for job in jobs]
-            else:
-                # Not by OpenMP, whose threads would spin on cores that other requests need.
-                with ThreadPoolExecutor(cores) as pool:
-                    found = list(pool.map(operator.call, jobs))
-        starts = range(0, len(jobs), len(segments))
-        products, ids = (
-            np.block([list(each[at : at + len(segments)]) for at in starts])
-            for each in zip(*found, strict=True)
-        )
-        best = np.argsort(-products)[:, :count]
-        rows = (np.take_along_axis(each, best, axis=1).tolist() for each in (ids, products))
-        return [
-            {sample: value for sample, value in zip(*row, strict=True) if value > -np.inf}
-            for row in zip(*rows, strict=True)
-        ]
+            if not self._segments:
+                return {}
+            products, places = self._scan(queries, reach, cores)
+            # Only a few are measured whole, since a head is slow to get out of FastScan's layout.
+            closest = places[np.argsort(-products, kind="stable")[: reach.proposals * len(queries)]]
+            chosen = list(islice(dict.fromkeys(closest.tolist()), reach.proposals))
+            segments, positions = np.divmod(chosen, _SEGMENT)
+            measured: dict[int, float] = {}
+            for at in set(segments.tolist()):
+                measured |= self._segments[at].measure(queries, positions[segments == at])
+        return dict(sorted(measured.items(), key=lambda pair: -pair[1]))
+
+    def _scan(self, queries: Floats, reach: Reach, cores: int) -> tuple[Floats, "Ids"]:
+        """Rough products, and their codes' places, which count `_SEGMENT` for each earlier segment."""
+
+        def scan(job: tuple[int, slice]) -> tuple[Floats, "Ids"]:
+            at, part = job
+            segment = self._segments[at]
+            products, positions = segment.scan(queries[part], reach.depth(len(segment)))
+            return products, positions + at * _SEGMENT
+
+        cores = min(cores, len(queries) * sum(map(len, self._segments)) // _COMPARISONS_FOR_A_CORE)
+        # Where there are too few segments to keep every core busy, the queries are divided too.
+        parts = min(max(cores // max(len(self._segments) - 1, 1), 1), len(queries))
+        edges = [len(queries) * part // parts for part in range(parts + 1)]
+        jobs = list(product(range(len(self._segments)), starmap(slice, pairwise(edges))))
+        if cores < 2:
+            found = list(map(scan, jobs))
+        else:
+            # Not by OpenMP, whose threads would spin on cores that other requests need.
+            with ThreadPoolExecutor(cores) as pool:
+                found = list(pool.map(scan, jobs))
+        products, places = map(np.concatenate, zip(*found, strict=True))
+        return products, places

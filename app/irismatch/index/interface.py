@@ -1,12 +1,13 @@
 """The index that proposes candidates. It is a cache of SQL, and never decides anything."""
 
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from irismatch.recognition.sweeps import Reach
 
 
 @dataclass(frozen=True)
@@ -18,16 +19,6 @@ class Changes:
     """Sample ids, rising."""
     codes: NDArray[np.uint8]
     erased: list[int]
-
-
-def nearest_first(found: Iterable[dict[int, float]]) -> dict[int, float]:
-    """The samples of several queries, each with its highest product."""
-    merged: dict[int, float] = {}
-    for sample, product in sorted(
-        (pair for each in found for pair in each.items()), key=lambda pair: -pair[1]
-    ):
-        merged.setdefault(sample, product)
-    return merged
 
 
 class Index(Protocol):
@@ -47,10 +38,10 @@ class Index(Protocol):
 
     def apply(self, gallery: int, changes: Changes) -> None: ...
 
-    def search(self, gallery: int, queries: NDArray[np.float32], count: int) -> list[dict[int, float]]:
-        """The `count` nearest samples to each query with their inner products, nearest first.
+    def search(self, gallery: int, queries: NDArray[np.float32], reach: Reach) -> dict[int, float]:
+        """Up to `reach.proposals` samples, nearest first, each with its highest inner product.
 
-        `queries` are [queries, views, size], and a sample counts by about its nearest view.
+        `queries` are one probe's [queries, views, size].
         """
 
     def drop(self, gallery: int) -> None: ...

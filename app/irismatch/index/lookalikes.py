@@ -16,7 +16,7 @@ from irismatch.recognition.invariants import Traits, best_cosines
 from irismatch.recognition.sketches import CODE_BITS, quantizer
 from irismatch.storage.faiss_threads import on_one_core
 
-_OUTLINED_SHARE, FEWEST_OUTLINED = 1 / 64, 256
+_OUTLINED_SHARE, FEWEST_OUTLINED = 1 / 128, 256
 """How many of the scanned samples have their outlines compared with a probe's."""
 _CLEAR_COSINE, _COSINE_FOR_A_SCORE = 0.23, 1.3
 """Few strangers' outlines reach the first. A mate's cosine exceeds its score, which lids and blur lower."""

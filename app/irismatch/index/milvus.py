@@ -19,8 +19,9 @@ from numpy.typing import NDArray
 from pymilvus import DataType, MilvusClient, MilvusException
 
 from irismatch.errors import StorageUnavailable
-from irismatch.index.interface import Changes, nearest_first
+from irismatch.index.interface import Changes
 from irismatch.recognition import Sketcher
+from irismatch.recognition.sweeps import Reach
 from irismatch.settings import Settings
 
 # A bookmark's gallery. Its id is that of the gallery that it marks: no sample has the same one.
@@ -80,18 +81,23 @@ class MilvusIndex:
             bookmark = _row(gallery, _BOOKMARKS, np.zeros(self._sketcher.size, np.float32), changes.revision)
             client.upsert(self._name, [bookmark], timeout=self._timeout)
 
-    def search(self, gallery: int, queries: NDArray[np.float32], count: int) -> list[dict[int, float]]:
+    def search(self, gallery: int, queries: NDArray[np.float32], reach: Reach) -> dict[int, float]:
         with self._connected() as client:
             found = client.search(
                 self._name,
                 list(np.concatenate(queries) @ self._rotation),
                 f"gallery == {gallery}",
-                min(count, _MOST_RESULTS),
+                min(reach.fewest, _MOST_RESULTS),
+                # Milvus Lite would otherwise send back each hit's vector.
+                output_fields=["id"],
                 **self._reading,
             )
-        pairs, views = [{hit["id"]: hit["distance"] for hit in hits} for hits in found], queries.shape[1]
-        merged = (nearest_first(pairs[at : at + views]) for at in range(0, len(pairs), views))
-        return [dict(islice(each.items(), count)) for each in merged]
+        nearest: dict[int, float] = {}
+        for product, sample in sorted(
+            ((hit["distance"], hit["id"]) for hits in found for hit in hits), reverse=True
+        ):
+            nearest.setdefault(sample, product)
+        return dict(islice(nearest.items(), reach.proposals))
 
     def drop(self, gallery: int) -> None:
         with self.lock(gallery), self._connected() as client:

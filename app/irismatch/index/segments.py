@@ -1,7 +1,6 @@
-"""A stretch of one gallery's codes in memory, and the cascade that searches it."""
+"""A stretch of one gallery's codes in memory, and the first steps of the cascade."""
 
 from array import array
-from math import ceil
 
 import faiss
 import numpy as np
@@ -18,14 +17,11 @@ Ids = NDArray[np.int64]
 # Removing from FAISS rewrites the whole index, so erased entries are masked and leave in batches.
 _MASKED_SHARE = 1 / 16
 _MOST_MASKED = 10_000
-_TAILED_SHARE = 1 / 8192
-"""Of the codes, for each query. Since it is a share, a scan loses no more mates in a larger gallery."""
-_TAILS_AT_ONCE, _TAILED_FOR_A_WHOLE = 128, 16
+_TAILS_AT_ONCE = 128
 
 
 class Segment:
-    """A search has three steps, each for fewer codes: the head against the mean of a query's views, then
-    the tail against each view, and then the whole code against each view."""
+    """A code's head is laid out for FAISS to scan, and its tail is read only if the head is close."""
 
     def __init__(self, sketcher: Sketcher) -> None:
         self._sketcher = sketcher
@@ -61,37 +57,30 @@ class Segment:
         self._ids = array("q", np.delete(ids, masked).tobytes())
         self._masked, self._mask = set(), None
 
-    def search(self, queries: Floats, count: int) -> tuple[Floats, Ids]:
-        """Products and sample ids [queries, `count` or more], in no order. -inf marks an empty place."""
-        depth = max(count, round(len(self) * _TAILED_SHARE)) if self._tails else count
+    def scan(self, queries: Floats, depth: int) -> tuple[Floats, Ids]:
+        """Rough products and positions of each query's closest codes, in one row and in no order.
+
+        The head is compared with the mean of a query's views, and the tail with each view.
+        """
         only = faiss.SearchParameters(sel=self._mask) if self._mask else None
+        heads, tails = queries[..., : self._heads.d], queries[..., self._heads.d :]
         with on_one_core():
-            products, positions = self._heads.search(
-                queries[..., : self._heads.d].mean(axis=1), depth, params=only
-            )
-            products[positions < 0] = -np.inf
-            if self._tails:
-                self._add_tails(queries, products, positions)
-                self._measure_best(queries, products, positions)
-        return products, np.frombuffer(self._ids, np.int64)[positions]
+            products, positions = self._heads.search(heads.mean(axis=1), depth, params=only)
+        step = max(_TAILS_AT_ONCE // depth, 1)
+        for start in range(0, len(queries) if self._tails else 0, step):
+            part = slice(start, start + step)
+            products[part] += (tails[part] @ self._decoded_tails(positions[part]).mT).max(axis=1)
+        found = positions >= 0
+        return products[found], positions[found]
 
-    def _add_tails(self, queries: Floats, products: Floats, positions: Ids) -> None:
-        step = max(_TAILS_AT_ONCE // positions.shape[1], 1)
-        for part in (slice(start, start + step) for start in range(0, len(queries), step)):
-            products[part] += (
-                queries[part, :, self._heads.d :] @ self._decoded_tails(positions[part]).mT
-            ).max(axis=1)
-
-    def _measure_best(self, queries: Floats, products: Floats, positions: Ids) -> None:
-        """Only a few, since a head is slow to get out of FastScan's layout."""
-        best = (
-            np.arange(len(queries))[:, None],
-            np.argsort(-products)[:, : ceil(products.shape[1] / _TAILED_FOR_A_WHOLE)],
-        )
-        chosen = positions[best]
-        heads = self._heads.reconstruct_batch(chosen.ravel().clip(min=0)).reshape(*chosen.shape, -1)
-        whole = (queries @ np.dstack([heads, self._decoded_tails(chosen)]).mT).max(axis=1)
-        products[best] = np.where(chosen < 0, -np.inf, whole)
+    def measure(self, queries: Floats, positions: Ids) -> dict[int, float]:
+        """These codes' samples, each with its whole product with the nearest view of any query."""
+        with on_one_core():
+            sketches = self._heads.reconstruct_batch(positions)
+        if self._tails:
+            sketches = np.concatenate([sketches, self._decoded_tails(positions)], axis=1)
+        products = (queries.reshape(-1, sketches.shape[1]) @ sketches.T).max(axis=0)
+        return dict(zip((self._ids[at] for at in positions.tolist()), products.tolist(), strict=True))
 
     def _decoded_tails(self, positions: Ids) -> Floats:
         return self._sketcher.decode_tails(self._tail_codes().take(positions, axis=0))

@@ -10,6 +10,7 @@ from irismatch.recognition.calibration import Calibration
 from irismatch.recognition.grouping import group_by_iris
 from irismatch.recognition.scoring import compare_posed, compare_templates, prepare, without_low_harmonics
 from irismatch.recognition.templates import Template, features_of, lengths, quantise
+from irismatch.recognition.turns import in_turn
 
 _STEPS_IN_A_CELL = 8
 _REFERENCES_AT_ONCE = 32
@@ -30,6 +31,7 @@ class Likeness(NamedTuple):
 class Burst:
     """The frames of one iris. A request meets a reference several times, and it is scored only once."""
 
+    @in_turn()
     def __init__(self, frames: list[int], probes: Template) -> None:
         self.frames = frames
         """Their positions among `probes`."""
@@ -37,6 +39,8 @@ class Burst:
         self.tries: Template = own if len(own) == 1 else np.concatenate([combine_frames(own)[None], own])
         """The probes to compare [tries, 2, ...]. Of several frames, their combination comes first."""
         self._prepared = prepare(self.tries)
+        self.clearest = self._prepared.probes()[0]
+        """The try to search an index for."""
         self._known: dict[bytes, tuple[float, Likeness]] = {}
 
     def scores(self, references: Template) -> Floats:
@@ -51,7 +55,8 @@ class Burst:
         new = [at for at, key in enumerate(keys) if key not in self._known]
         for start in range(0, len(new), _REFERENCES_AT_ONCE):
             block = new[start : start + _REFERENCES_AT_ONCE]
-            scores, poses = (each.T.tolist() for each in compare_posed(self._prepared, references[block]))
+            with in_turn():
+                scores, poses = (each.T.tolist() for each in compare_posed(self._prepared, references[block]))
             for at, theirs, posed in zip(block, scores, poses, strict=True):
                 alone = slice(-len(self.frames), None)
                 likeness = max(map(Likeness, theirs[alone], self.frames, posed[alone]))

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
 import cv2
 import numpy as np
 
 from irismatch.imaging import GreyImage
-from irismatch.recognition.boundaries import Ellipse, Floats
+from irismatch.recognition.boundaries import Boundaries, Ellipse, Floats
 from irismatch.recognition.refinement import Segmentation
 from irismatch.recognition.sampling import median, sample_at
 
@@ -33,7 +34,7 @@ _FROM_IRIS_CENTRE = _ARCS[:, 1] / _ARCS[:, :2].sum(axis=1)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Measures:
-    """A fit capture's are seldom read, so the costly ones are worked out on demand, from a few pixels."""
+    """A fit capture's are seldom read, so the costly ones are worked out on demand."""
 
     usable_area: float
     """The share of the iris that the lids and the frame leave visible."""
@@ -45,8 +46,13 @@ class Measures:
     """1 when the two centres coincide, less by their distance in iris radii."""
     margin: float
     """From the iris to the nearest edge of the frame, in iris radii. Negative when it is cut off."""
-    _arcs: Floats
+    _crop: GreyImage
+    _in_crop: Boundaries
     _patch: Floats
+
+    @cached_property
+    def _arcs(self) -> Floats:
+        return _arcs_of(self._crop, self._in_crop.pupil, self._in_crop.iris)
 
     @property
     def sharpness(self) -> float:
@@ -82,7 +88,7 @@ class Measures:
         return {name: getattr(self, name) for name in _NAMES}
 
 
-def measure(image: GreyImage, segmentation: Segmentation) -> Measures:
+def measure(image: GreyImage, segmentation: Segmentation, crop: GreyImage, in_crop: Boundaries) -> Measures:
     pupil, iris = segmentation.boundaries.pupil, segmentation.boundaries.iris
     height, width = image.shape
     return Measures(
@@ -91,7 +97,8 @@ def measure(image: GreyImage, segmentation: Segmentation) -> Measures:
         dilation=pupil.r / iris.r,
         concentricity=1 - math.hypot(pupil.x - iris.x, pupil.y - iris.y) / iris.r,
         margin=min(iris.x, iris.y, width - 1 - iris.x, height - 1 - iris.y) / iris.r - 1,
-        _arcs=_arcs_of(image, pupil, iris),
+        _crop=crop,
+        _in_crop=in_crop,
         _patch=_patch_of(image, iris),
     )
 

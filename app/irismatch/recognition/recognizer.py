@@ -24,6 +24,7 @@ from irismatch.recognition.sampling import crop_around
 from irismatch.recognition.segmentation import LearnedSegmenter, Segmenter
 from irismatch.recognition.stripes import without_stripes
 from irismatch.recognition.templates import Template
+from irismatch.recognition.turns import in_turn
 
 _OTHER_SPECTRUM = Reason(
     "other_spectrum",
@@ -87,15 +88,15 @@ class Recognizer:
         chosen = sides.index(capture.eye) if capture.eye in sides else 0
         return self._extract(capture, found[chosen], sides[chosen])
 
+    @in_turn()
     def _extract(self, capture: Capture, found: Segmentation, side: Eye | None) -> Extraction:
         crop, into_crop = crop_around(capture.image, found.boundaries.iris)
         boundaries = found.boundaries.transformed(into_crop)
         strip = unwrap(without_stripes(crop), boundaries, self.pack.pipeline.encoding.strip_shape)
         probe, expected_score = self.encoder.encode(strip)
         limits = self.pack.manifest.quality_limits
-        quality = Quality(
-            limits.percent(expected_score), measure(capture.image, found), limits, capture.colour
-        )
+        measures = measure(capture.image, found, crop, boundaries)
+        quality = Quality(limits.percent(expected_score), measures, limits, capture.colour)
         return Extraction(found.boundaries, probe, quality, strip, crop, into_crop, side)
 
     def accept(self, capture: Capture, purpose: Purpose = "search") -> Extraction:

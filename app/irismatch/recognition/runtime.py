@@ -11,6 +11,7 @@ import onnxruntime
 
 from irismatch.errors import DeviceUnavailable, InvalidPack
 from irismatch.recognition.boundaries import Floats
+from irismatch.recognition.turns import in_turn
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -34,15 +35,15 @@ class Network:
         self._session = onnxruntime.InferenceSession(
             graph, options, providers=providers, enable_fallback=False
         )
-        self._input = self._session.get_inputs()[0]
+        taken, given = self._session.get_inputs()[0], self._session.get_outputs()[0]
+        self._input_name, self._outputs = taken.name, [given.name]
+        self.input_shape: tuple[int, ...] = tuple(taken.shape[1:])
         self.device = "cuda" if _CUDA in self._session.get_providers() else "cpu"
 
-    @property
-    def input_shape(self) -> tuple[int, ...]:
-        return tuple(self._input.shape[1:])
-
     def __call__(self, batch: Floats) -> Floats:
-        output: Floats = self._session.run(None, {self._input.name: batch.astype(np.float32, copy=False)})[0]
+        inputs = {self._input_name: batch.astype(np.float32, copy=False)}
+        with in_turn(False):
+            output: Floats = self._session.run(self._outputs, inputs)[0]
         return output
 
 

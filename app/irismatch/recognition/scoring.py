@@ -56,22 +56,33 @@ class Spectra(NamedTuple):
 
     @classmethod
     def of(cls, features: Array, xp: ModuleType = np) -> Self:
-        own = without_low_harmonics(features, xp).reshape(len(features), -1, features.shape[-1])
-        # What was removed still counts here, so the more of a template it was, the less that template scores.
+        # What is removed still counts here, so the more of a template it was, the less that template scores.
         energy = _energy(features, xp)
+        own = _without_waves(features, energy, xp).reshape(len(features), -1, features.shape[-1])
         repeated = xp.einsum("nra,nra->n", own[..., 1:], own[..., :-1])
         smoothness = repeated / (xp.einsum("nra,nra->n", own, own) + 1e-9)
         return cls(_spectrum(own, xp), _spectrum(energy, xp), smoothness.clip(min=1e-3))
+
+    @property
+    def angles(self) -> int:
+        return 2 * (len(self.energy) - 1)
+
+    def probes(self) -> list[Self]:
+        """Each of those that `prepare` was given."""
+        both = (slice(start, start + 2) for start in range(0, len(self.smoothness), 2))
+        return [type(self)(self.features[:, at], self.energy[:, at], self.smoothness[at]) for at in both]
 
 
 def without_low_harmonics(features: Array, xp: ModuleType = np) -> Array:
     """Blur, lighting and reflections leave the same slow waves around the rings of every iris that they
     touch. Left in, those would make strangers agree."""
-    waves = xp.asarray(_waves(features.shape[-1]), device=features.device)
-    count, energy = len(waves), _energy(features, xp) + 1e-12
-    products = (waves[:, None] * waves).reshape(count * count, -1)
-    gram = (energy @ products.T).reshape(len(features), -1, count, count)
-    ridge = 0.1 * xp.eye(count, dtype=features.dtype, device=features.device)
+    return _without_waves(features, _energy(features, xp), xp)
+
+
+def _without_waves(features: Array, energy: Array, xp: ModuleType) -> Array:
+    waves, products, ridge = (xp.asarray(each, device=features.device) for each in _waves(features.shape[-1]))
+    energy = energy + 1e-12
+    gram = (energy @ products).reshape(len(features), -1, *ridge.shape)
     rings, trusted = features.swapaxes(1, 2), xp.sqrt(energy)[:, :, None] * waves
     shared = xp.linalg.solve(gram + ridge, trusted @ rings.mT).mT @ trusted
     return features - shared.swapaxes(1, 2)
@@ -85,7 +96,7 @@ def roll_scores(probes: Spectra, references: Spectra, xp: ModuleType = np) -> Ar
     however little two captures share. Two blurred irises hold fewer independent cells, and would agree more
     often by chance, so their score is discounted.
     """
-    rolls, rings = 2 * (len(probes.energy) - 1) * STEPS_IN_A_CELL, probes.energy.shape[-1]
+    rolls, rings = probes.angles * STEPS_IN_A_CELL, probes.energy.shape[-1]
     agreement, overlap = (
         xp.fft.irfft((ours.conj() @ theirs.mT).conj() * (STEPS_IN_A_CELL / rings), rolls, 0)
         for ours, theirs in ((probes.features, references.features), (probes.energy, references.energy))
@@ -155,12 +166,14 @@ def _energy(features: Array, xp: ModuleType) -> Array:
 
 def _spectrum(rows: Array, xp: ModuleType) -> Array:
     # Without a norm, NumPy would work in double precision, at half the speed.
-    spectrum = xp.moveaxis(xp.fft.rfft(rows, norm="ortho"), -1, 0)
+    spectrum = xp.fft.rfft(rows, norm="ortho").mT.swapaxes(0, 1)
     # Flattening copies it into the order in which matrices multiply fast.
     return spectrum.reshape(-1).reshape(spectrum.shape)
 
 
 @cache
-def _waves(angles: int) -> Floats:
+def _waves(angles: int) -> tuple[Floats, Floats, Floats]:
+    """The slow waves [count, angles], each pair's product [angles, count * count], and the fit's ridge."""
     phases = np.arange(1, _SHARED_HARMONICS + 1)[:, None] * np.arange(angles) * (2 * np.pi / angles)
-    return np.vstack([np.ones(angles), np.cos(phases), np.sin(phases)], dtype=np.float32)
+    waves = np.vstack([np.ones(angles), np.cos(phases), np.sin(phases)], dtype=np.float32)
+    return waves, (waves[:, None] * waves).reshape(-1, angles).T, 0.1 * np.eye(len(waves), dtype=np.float32)

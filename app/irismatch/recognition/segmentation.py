@@ -14,6 +14,7 @@ from irismatch.recognition.pipeline import Pipeline
 from irismatch.recognition.refinement import Segmentation, refine
 from irismatch.recognition.runtime import Network
 from irismatch.recognition.sampling import crop_around, invert
+from irismatch.recognition.turns import in_turn
 
 NO_IRIS = "No iris was found. Send a close picture of an open eye."
 
@@ -32,6 +33,7 @@ class LearnedSegmenter:
         self._detector, self._refiner = detector, refiner
         self._detecting, self._refining = pipeline.detecting, pipeline.refining
 
+    @in_turn()
     def locate(self, image: GreyImage) -> list[Segmentation]:
         coarse = detect(self._detector, image, self._detecting)
         large = any(each.circle.r >= _SMALL * max(image.shape) for each in coarse)

@@ -1,6 +1,5 @@
 """Short codes that let FAISS propose candidates among millions of templates."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irismatch.recognition.boundaries import Floats
-from irismatch.recognition.projections import DenseProjection, HarmonicProjection, Poses
+from irismatch.recognition.projections import DenseProjection, HarmonicProjection
+from irismatch.recognition.scoring import Spectra
+from irismatch.recognition.sweeps import FEWEST_FOR_A_QUERY, Reach, Sweep
 from irismatch.recognition.templates import Template
+from irismatch.recognition.turns import in_turn
 
 if TYPE_CHECKING:
     import faiss
-
-__all__ = ["CODE_BITS", "Codes", "Poses", "Sketcher", "quantizer"]
 
 CODE_BITS = 4
 
@@ -31,9 +31,6 @@ def quantizer(codebook: Floats) -> "faiss.ProductQuantizer":
 
 
 class Sketcher:
-    shortlist = 8
-    """How many candidates to take for each query."""
-
     def __init__(self, codebook: Floats, **arrays: Any) -> None:
         """From the arrays in a pack, which are the codebook and the arguments of a projection."""
         self._projection = (
@@ -60,17 +57,19 @@ class Sketcher:
         rows = tails + 256 * np.arange(tails.shape[-1])
         return self._tail_bytes.take(rows, axis=0).reshape(*tails.shape[:-1], -1)
 
-    def queries(self, probe: Template, poses: Poses = "upright") -> Floats:
-        """Sketches [queries, views, size] of a template or an `Extraction.probe`.
+    @in_turn()
+    def queries(self, probe: Spectra, sweep: Sweep) -> Floats:
+        """Sketches [queries, views, size] of one probe from `prepare`.
 
-        One of them lies near a mate in any of these poses. A query's views are so alike that one scan, for
-        their mean, serves them all.
+        One of them lies near a mate in any of the sweep's poses. A query's views are so alike that one scan,
+        for their mean, serves them all.
         """
-        return self._projection.queries(probe, poses)
+        return self._projection.queries(probe, sweep)
 
-    def places(self, poses: Poses, samples: int, products: Iterable[float] = ()) -> int:
-        """How many of a probe's proposals, which have these products, are worth an exact score."""
-        return self._projection.places(poses, samples, products)
+    def reach(self, sweep: Sweep, samples: int, subjects: int = 1, most_samples: int = 1) -> Reach:
+        """To find the best `subjects` among `samples`, of which one subject has up to `most_samples`."""
+        share, places = self._projection.reach(sweep, samples)
+        return Reach(share, max(FEWEST_FOR_A_QUERY, subjects) + most_samples - 1, max(places, subjects))
 
     @cached_property
     def _quantizer(self) -> "faiss.ProductQuantizer":

@@ -9,9 +9,11 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from irismatch.recognition.boundaries import Floats
+from irismatch.recognition.sampling import wrap
 
 Template = NDArray[np.int8]
 Array = Any
@@ -60,5 +62,5 @@ def trust_of(template: Template) -> Floats:
 
 
 def _around(values: Floats, reach: int) -> Floats:
-    mean: Floats = np.mean([np.roll(values, step, -1) for step in range(-reach, reach + 1)], axis=0)
+    mean: Floats = sliding_window_view(wrap(values, reach), 2 * reach + 1, axis=-1).mean(axis=-1)
     return mean

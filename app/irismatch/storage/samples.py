@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
 
 from irismatch.imaging import Eye
 from irismatch.recognition import Pack
@@ -19,7 +19,17 @@ from irismatch.storage.faiss_threads import on_one_core
 from irismatch.storage.galleries import GalleryRow, record_change
 from irismatch.storage.state import UnlockedState
 from irismatch.storage.subjects import SubjectRow, barred, check_found, id_digest, open_id
-from irismatch.storage.tables import codes, crops, erasures, galleries, now, samples, subjects, templates
+from irismatch.storage.tables import (
+    codes,
+    crops,
+    duplicates,
+    erasures,
+    galleries,
+    now,
+    samples,
+    subjects,
+    templates,
+)
 
 Templates = NDArray[np.int8]
 
@@ -89,13 +99,20 @@ class StoredTemplate:
     spectrum: Spectrum = "infrared"
     barred: Barred | None = None
     """Why its subject may not match."""
+    paired: bool = False
+    """Its subject waits in a pair of duplicates."""
+
+
+_PAIRED = exists().where(
+    ~duplicates.c.dismissed, (duplicates.c.first == subjects.c.id) | (duplicates.c.second == subjects.c.id)
+)
 
 
 def select_templates(condition: ColumnElement[bool], with_held: bool = False) -> Query:
     """A statement for `load_templates`. Build it once: building costs more than running it."""
     query = (
         select(samples.c.id, samples.c.subject, samples.c.iris, samples.c.spectrum, templates.c.data)
-        .add_columns(subjects.c.sealed_id, subjects.c.suspended, subjects.c.expires_at)
+        .add_columns(subjects.c.sealed_id, subjects.c.suspended, subjects.c.expires_at, _PAIRED)
         .select_from(samples.join(subjects).join(templates))
         .where(condition, templates.c.template_hash == bindparam("template_hash"))
     )
@@ -121,14 +138,14 @@ def load_templates(
         statement, {"template_hash": template_hash, "gallery": gallery.id, **values}
     ).all()
     loaded = []
-    for sample, subject, iris, spectrum, sealed, sealed_id, suspended, expires_at in rows:
+    for sample, subject, iris, spectrum, sealed, sealed_id, suspended, expires_at, paired in rows:
         subject_id = open_id(state.cipher, subject, sealed_id)
         check_found(subject_id, name or subject_id)
         context = SampleOwner(sample, gallery.name, subject_id).template_context(template_hash)
         template = np.frombuffer(state.cipher.open(sealed, context), np.int8).reshape(shape)
         loaded.append(
             StoredTemplate(
-                sample, subject, subject_id, iris, template, spectrum, barred(suspended, expires_at)
+                sample, subject, subject_id, iris, template, spectrum, barred(suspended, expires_at), paired
             )
         )
     return loaded

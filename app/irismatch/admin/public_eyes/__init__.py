@@ -8,6 +8,7 @@ from irismatch.gallery import search, thresholds
 from irismatch.imaging import decode
 from irismatch.index.faiss import FaissIndex
 from irismatch.index.state import ActiveState
+from irismatch.recognition.scoring import prepare
 from irismatch.storage.database import Database
 from irismatch.storage.galleries import all_galleries
 from irismatch.storage.state import UnlockedState
@@ -28,7 +29,8 @@ def find_public_eyes(database: Database, state: UnlockedState) -> list[tuple[str
     found = set()
     for gallery in galleries:
         threshold = thresholds.to_identify(state.pack, gallery).value
-        for ranking in search.best_subjects(probes, search.shortlist(database, active, gallery, probes)):
+        stored = search.shortlist(database, active, gallery, prepare(probes))
+        for ranking in search.best_subjects(probes, stored):
             found |= {(gallery.name, hit.subject_id) for hit in ranking if hit.score >= threshold}
         active.index.drop(gallery.id)
     return sorted(found)

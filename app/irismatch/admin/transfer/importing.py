@@ -23,7 +23,7 @@ from irismatch.gallery.store import Store
 from irismatch.imaging import decode
 from irismatch.index.state import ActiveState
 from irismatch.recognition import DEFAULT_FMR, DEFAULT_FPIR
-from irismatch.recognition.scoring import both_ways
+from irismatch.recognition.scoring import both_ways, prepare
 from irismatch.schemas import GalleryRequest
 from irismatch.storage.galleries import GalleryRow
 from irismatch.storage.samples import NEWER, StoredTemplate, load_templates
@@ -93,7 +93,7 @@ class Importer:
         )
         if not (searched and arrival.samples):
             return arrival
-        stored = search.shortlist(self._store.database, active, searched, arrival.probes())
+        stored = search.shortlist(self._store.database, active, searched, prepare(arrival.probes()))
         return _with_hits(active, searched, arrival, stored)
 
 
