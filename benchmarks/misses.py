@@ -1,4 +1,4 @@
-"""The mates that the exact score would match, and that the index of a million does not propose."""
+"""The mates that the exact score would match, and that the index does not propose."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -31,30 +31,31 @@ Pair = tuple[Template, Template]
 
 
 def misses(bench: Bench) -> None:
-    pack, size, random = bench.recognizer.pack, bench.sizes.million, np.random.default_rng(0)
-    threshold = pack.calibration.threshold(DEFAULT_FPIR, size).value
+    sizes, random = bench.sizes, np.random.default_rng(0)
     mated = [
         (found.probe, mate, not found.quality.reasons("enroll")) for found, mate in _mated(bench, random)
     ]
-    pairs = _matching([(probe, mate) for probe, mate, _ in mated], threshold)
-    index, stored = FaissIndex(pack.sketcher), 0
+    upright = [(probe, mate) for probe, mate, _ in mated]
+    turned = [(_turned(probe, random), mate) for probe, mate in upright]
+    for size in (sizes.gallery, 10 * sizes.gallery, sizes.million):
+        _search_misses(bench, size, {"glance": upright, "upright": upright, "other": turned})
+    _dedupe_misses(bench, [(probe, mate) for probe, mate, fit in mated if fit], random)
+
+
+def _search_misses(bench: Bench, size: int, mated: dict[Sweep, list[Pair]]) -> None:
+    pack = bench.recognizer.pack
+    threshold = pack.calibration.threshold(DEFAULT_FPIR, size).value
+    index, stored = FaissIndex(pack.sketcher, cv2.getNumberOfCPUs()), 0
     for block in bench.crowd(size):
         ids = list(range(stored + 1, (stored := stored + len(block)) + 1))
         index.apply(_CROWD, Changes(stored, ids, pack.sketcher.codes(block), []))
-
-    turned = _matching([(_turned(probe, random), mate) for probe, mate in pairs], threshold)
-    searches: list[tuple[str, list[Pair], Sweep]] = [
-        ("upright", pairs, "upright"),
-        ("upright, at a glance", pairs, "glance"),
-        ("turned", turned, "other"),
-    ]
-    for name, matching, sweep in searches:
+    for sweep, pairs in mated.items():
+        matching = _matching(pairs, threshold)
         missed, scanned = _count_misses(index, pack.sketcher, matching, sweep, size)
         report(
-            f"mates missed among {size:,}, {name}",
+            f"mates missed among {size:,}, {sweep}",
             f"{missed} of {len(matching):,} over {threshold:.3f} (the {scanned} least similar were searched)",
         )
-    _dedupe_misses(bench, [(probe, mate) for probe, mate, fit in mated if fit], random)
 
 
 def _matching(pairs: list[Pair], threshold: float) -> list[Pair]:

@@ -50,5 +50,5 @@ def test_the_largest_benchmark_runs_at_toy_size_and_leaves_the_configured_data_a
     assert re.search(r"HTTP at 300: identify +\d", done.stdout)
     assert re.search(r"those that exact scores match +\d+, [1-9]", done.stdout)
     assert re.search(r"differ from exact scores +0 ", done.stdout)
-    assert re.search(r"mates missed among 300, other poses +0 of [1-9]", done.stdout)
+    assert re.search(r"mates missed among 300, other +0 of [1-9]", done.stdout)
     assert list(tmp_path.iterdir()) == []

@@ -16,7 +16,7 @@ Harmonics = NDArray[np.complex64]
 _UPRIGHT_STEP, _QUERIES_IN_A_TURN = 3, 40
 """With 32 in a turn, a scan would save a fifth of its time and miss four times as many mates."""
 _VIEWS = (0, -1, 1)
-_SHARES = {"glance": 1 / 8192, "upright": 1 / 1024, "other": 1 / 8192}
+_SHARES_OF_A_MILLION = {"glance": 1 / 8192, "upright": 1 / 1024, "other": 1 / 8192}
 _PLACES_IN_A_MILLION = {"glance": 12, "upright": 24, "other": 32}
 _FEWEST_PLACES = 6
 _DENSE_ROLLS, _DENSE_STEP = (-9, -6, -3, -1, 1, 3, 6, 9), 3
@@ -57,8 +57,10 @@ class HarmonicProjection:
 
     def reach(self, sweep: Sweep, samples: int) -> tuple[float, int]:
         # More strangers outrank a mate in a larger gallery, though its threshold admits only clearer mates.
-        places = round(_PLACES_IN_A_MILLION[sweep] * (samples / 1e6) ** 0.5)
-        return _SHARES[sweep], max(_FEWEST_PLACES, places)
+        # Between the two, what has to be looked at grows with the square root.
+        growth = (max(samples, 1) / 1e6) ** 0.5
+        places = max(_FEWEST_PLACES, round(_PLACES_IN_A_MILLION[sweep] * growth))
+        return _SHARES_OF_A_MILLION[sweep] / min(growth, 1), places
 
     def _project(self, spectra: Harmonics) -> Floats:
         """From [frequencies, templates, rows]."""

@@ -16,7 +16,7 @@ _CLEAR_PRODUCT = 0.22
 
 class Reach(NamedTuple):
     share: float
-    """Of the codes, how many outlive each query's scan. As a share, it loses no more mates among more."""
+    """Of the codes, how many outlive each query's scan."""
     fewest: int
     """At least so many outlive it."""
     places: int
