@@ -29,6 +29,8 @@ _STRAY_PER_LEVEL_OF_BROWN = 0.015
 
 
 def is_visible_light(sample: NDArray[np.uint8]) -> bool:
+    if all(np.array_equal(sample[..., 0], sample[..., channel]) for channel in (1, 2)):
+        return False
     if pattern_channel(sample) == "G":
         sample = sample[..., [1, 1, 2]]
     patches = _patches(sample) @ _TO_YCRCB.T
@@ -63,7 +65,8 @@ def pattern_channel(sample: NDArray[np.uint8]) -> str:
     """Melanin is clearest to red light, so red shows most of an iris, unless it is burnt out."""
     red, green = sample[..., 0], sample[..., 1]
     # Bright skin often clips and does no harm. The iris is among the darker parts.
-    darker = green <= np.median(green)
+    median = np.searchsorted(np.bincount(green.ravel()).cumsum(), green.size / 2)
+    darker = green <= median
     return "G" if np.mean(red[darker] >= _CLIPPED) > 0.5 else "R"
 
 

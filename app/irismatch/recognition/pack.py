@@ -32,7 +32,8 @@ _ALIASES = {"default": "synthetic"}
 class Manifest(BaseModel):
     format: Literal[1, 2] = 2
     """Format 1 has no `pipeline` and no `quality_limits`."""
-    name: str = Field(pattern=r"^[\w.-]{1,48}$")
+    name: str = Field(pattern=r"^[\w.-]+$", max_length=48)
+    """With the length in it, the pattern would take 20 ms to compile."""
     architecture: Architecture
     template_shape: tuple[int, int, int]
     pipeline: Pipeline = Pipeline()
