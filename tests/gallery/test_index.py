@@ -1,5 +1,6 @@
 """One contract for FAISS and for Milvus, which runs as Milvus Lite in a process of its own."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -59,6 +60,8 @@ class Milvus:
     def frozen(self):
         """Its connections stay open, and nothing answers on them."""
         self._process.send_signal(signal.SIGSTOP)
+        # Its other threads go on answering until one of them has taken the signal.
+        os.waitpid(self._process.pid, os.WUNTRACED)
         try:
             yield
         finally:

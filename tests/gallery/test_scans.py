@@ -103,9 +103,9 @@ def test_the_deeper_sweep_finds_a_mate_whose_head_a_glance_loses_among_strangers
     own = sketcher.codes(templates[:1])[0]
     codes = np.random.default_rng(0).integers(256, size=(samples, len(own)), dtype=np.uint8)
     head = sketcher.head[:, 0].size
-    # Its tail is the probe's, and its head only the thirtieth closest.
+    # Its tail is the probe's, and its head only the hundredth closest.
     products = sketcher.decode(codes)[:, :head] @ queries[len(queries) // 2].mean(axis=0)[:head]
-    mate, tail = np.argsort(-products)[29], slice(len(sketcher.head) // 2, None)
+    mate, tail = np.argsort(-products)[99], slice(len(sketcher.head) // 2, None)
     codes[mate, tail] = own[tail]
     index = faiss.FaissIndex(sketcher)
     index.apply(0, Changes(1, list(range(samples)), codes, []))
