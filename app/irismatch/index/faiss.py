@@ -21,6 +21,7 @@ _SEGMENT = 2**18
 """FAISS copies its codes when they outgrow their buffer. In segments, that takes little memory and time."""
 _COMPARISONS_FOR_A_CORE = 400_000
 """About a millisecond's worth, which repays starting a thread."""
+_QUERIES_FOR_A_PART = 16
 
 
 class FaissIndex:
@@ -118,8 +119,10 @@ class _GalleryIndex:
             return products, positions + at * _SEGMENT
 
         cores = min(cores, len(queries) * sum(map(len, self._segments)) // _COMPARISONS_FOR_A_CORE)
-        # Where there are too few segments to keep every core busy, the queries are divided too.
-        parts = min(max(cores // max(len(self._segments) - 1, 1), 1), len(queries))
+        # Few queries are divided only where the segments cannot keep every core busy. Many always are, so
+        # that no core waits for a longer segment.
+        needed = cores // max(len(self._segments) - 1, 1)
+        parts = min(max(needed, min(cores, len(queries) // _QUERIES_FOR_A_PART), 1), len(queries))
         edges = [len(queries) * part // parts for part in range(parts + 1)]
         jobs = list(product(range(len(self._segments)), starmap(slice, pairwise(edges))))
         if cores < 2:
