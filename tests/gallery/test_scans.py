@@ -45,7 +45,7 @@ def test_several_cores_find_what_one_does(sketcher, templates, monkeypatch, swee
     queries, reach = queries_of(sketcher, templates[0], sweep), sketcher.reach(sweep, len(templates))
     one, many = (filled(sketcher, templates, cores).search(0, queries, reach) for cores in (1, 9))
     assert one == pytest.approx(many)
-    assert reach.places <= len(one) <= reach.proposals
+    assert len(one) == reach.proposals
 
 
 @pytest.mark.parametrize("erased", [[], [20, 2000], IDS[30:200], IDS])

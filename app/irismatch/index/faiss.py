@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice, pairwise, product, starmap
+from itertools import islice, product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,9 +99,9 @@ class _GalleryIndex:
         with self._lock.read_lock():
             if not self._segments:
                 return {}
-            products, places = self._scan(queries, reach, cores)
+            products, slots = self._scan(queries, reach, cores)
             # Only a few are measured whole, since a head is slow to get out of FastScan's layout.
-            closest = places[np.argsort(-products, kind="stable")[: reach.proposals * len(queries)]]
+            closest = slots[np.argsort(-products, kind="stable")[: reach.proposals * len(queries)]]
             chosen = list(islice(dict.fromkeys(closest.tolist()), reach.proposals))
             segments, positions = np.divmod(chosen, _SEGMENT)
             measured: dict[int, float] = {}
@@ -110,12 +110,12 @@ class _GalleryIndex:
         return dict(sorted(measured.items(), key=lambda pair: -pair[1]))
 
     def _scan(self, queries: Floats, reach: Reach, cores: int) -> tuple[Floats, "Ids"]:
-        """Rough products, and their codes' places, which count `_SEGMENT` for each earlier segment."""
+        """Rough products, and their codes' slots, which count `_SEGMENT` for each earlier segment."""
 
-        def scan(job: tuple[int, slice]) -> tuple[Floats, "Ids"]:
+        def scan(job: tuple[int, Floats]) -> tuple[Floats, "Ids"]:
             at, part = job
             segment = self._segments[at]
-            products, positions = segment.scan(queries[part], reach.depth(len(segment)))
+            products, positions = segment.scan(part, reach.depth(len(segment)))
             return products, positions + at * _SEGMENT
 
         cores = min(cores, len(queries) * sum(map(len, self._segments)) // _COMPARISONS_FOR_A_CORE)
@@ -123,13 +123,12 @@ class _GalleryIndex:
         # that no core waits for a longer segment.
         needed = cores // max(len(self._segments) - 1, 1)
         parts = min(max(needed, min(cores, len(queries) // _QUERIES_FOR_A_PART), 1), len(queries))
-        edges = [len(queries) * part // parts for part in range(parts + 1)]
-        jobs = list(product(range(len(self._segments)), starmap(slice, pairwise(edges))))
+        jobs = list(product(range(len(self._segments)), np.array_split(queries, parts)))
         if cores < 2:
             found = list(map(scan, jobs))
         else:
             # Not by OpenMP, whose threads would spin on cores that other requests need.
             with ThreadPoolExecutor(cores) as pool:
                 found = list(pool.map(scan, jobs))
-        products, places = map(np.concatenate, zip(*found, strict=True))
-        return products, places
+        products, slots = map(np.concatenate, zip(*found, strict=True))
+        return products, slots
